@@ -1,0 +1,1 @@
+"""The stages: Beam wiring, the workspace and runners."""

@@ -1,0 +1,25 @@
+"""Failures that a user can act on. Anything else that is raised is a bug."""
+
+
+class OmnijarvisError(Exception):
+    """Ends a command with one line of text and `exit_status`."""
+
+    exit_status = 1
+
+
+class UsageError(OmnijarvisError):
+    """The command, a setting or a path given to it is wrong."""
+
+    exit_status = 2
+
+
+class BadRecording(Exception):
+    """One recording cannot be used: it is quarantined and the others go on.
+
+    `fault` is a short name to count by. A `passing` fault is tried again on the next run.
+    """
+
+    def __init__(self, fault: str, reason: str, *, passing: bool = False) -> None:
+        super().__init__(reason)
+        self.fault = fault
+        self.passing = passing

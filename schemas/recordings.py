@@ -1,0 +1,106 @@
+"""Recordings: where they are, and what became of them."""
+
+from typing import Literal
+
+import msgspec
+
+from .stored import Document
+from .trunks import Tally
+
+
+class Selection(msgspec.Struct, frozen=True):
+    """Sources that were named together, with the filters and the limit that were given with them."""
+
+    sources: tuple[str, ...]
+    versions: tuple[str, ...] = ()
+    players: tuple[str, ...] = ()
+    limit: int | None = None
+
+
+class Listing(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A recording as its source lists it. `video` and `log` are paths or URLs, or None if absent."""
+
+    id: str
+    video: str | None
+    log: str | None
+    # Changes when a file does: sizes and modification times, or the URL.
+    stamp: str
+    size: int | None = None
+    version: str | None = None
+    task: str | None = None
+
+    @property
+    def location(self) -> str:
+        return self.video or self.log or ""
+
+    @property
+    def complete(self) -> bool:
+        return self.video is not None and self.log is not None
+
+
+class CameraCheck(msgspec.Struct, frozen=True):
+    """The decoded camera against the yaw that the game logged."""
+
+    ticks: int
+    # Share of those ticks on which both agree.
+    agreement: float
+    # Logged turn over decoded turn: 1 unless the player changed the mouse sensitivity.
+    scale: float
+    # How many lines late the turn shows in the yaw: 0 unless the log is shifted.
+    shift: int
+
+
+class Summary(msgspec.Struct, frozen=True):
+    """The account of one ingested recording: `lines` is `ticks` plus all that was `dropped`."""
+
+    lines: int
+    ticks: int
+    trunks: int
+    dropped: dict[str, int]
+    repairs: dict[str, int]
+    camera: CameraCheck | None
+    source_bytes: int
+    stored_bytes: int
+
+
+class Ingested(Document):
+    """Written last into a recording's folder."""
+
+    summary: Summary
+    # The counters on the log's first line: what was achieved before the recording began.
+    history: list[Tally]
+
+
+class Entry(Document):
+    """What became of one recording."""
+
+    listing: Listing
+    state: Literal["ingested", "quarantined", "duplicate"]
+    reason: str | None = None
+    fault: str | None = None
+    passing: bool = False
+    # Fingerprint of the files' stamp and the settings under which this was decided.
+    attempt: str = ""
+    # Fingerprint of the files' content, once they have been read.
+    digest: str | None = None
+    # Names the recording's outputs in the workspace.
+    key: str = ""
+    summary: Summary | None = None
+
+    @property
+    def id(self) -> str:
+        return self.listing.id
+
+    @property
+    def trunks(self) -> int:
+        return self.summary.trunks if self.summary else 0
+
+
+class Catalog(Document):
+    entries: dict[str, Entry] = {}
+    duplicates: list[Entry] = []
+    # How many recordings the sources hold, before filters and limits.
+    listed: int = 0
+
+    def ingested(self) -> list[Entry]:
+        return [entry for _, entry in sorted(self.entries.items()) if entry.state == "ingested"]

@@ -1,0 +1,44 @@
+"""Versioned JSON documents and the fingerprints that address outputs."""
+
+import hashlib
+from typing import ClassVar, TypeVar
+
+import msgspec
+
+from .errors import OmnijarvisError
+
+
+class Document(msgspec.Struct, kw_only=True):
+    """A record that is stored as JSON. A subclass raises `FORMAT` when its layout changes."""
+
+    FORMAT: ClassVar[int] = 1
+    format: int = 1
+
+
+D = TypeVar("D", bound=Document)
+
+
+def encode(document: Document) -> bytes:
+    fields = {"format": None, **msgspec.structs.asdict(document)} | {"format": document.FORMAT}
+    return msgspec.json.encode(fields)
+
+
+def decode(data: bytes, kind: type[D], origin: str) -> D:
+    """Read a stored document. `origin` names the file in errors."""
+    try:
+        check_format(msgspec.json.decode(data, type=Document).format, kind.FORMAT, origin)
+        return msgspec.json.decode(data, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise OmnijarvisError(f"{origin} is damaged: {error}") from None
+
+
+def check_format(found: int, supported: int, origin: str) -> None:
+    if found > supported:
+        raise OmnijarvisError(
+            f"{origin} has format {found}, and this omnijarvis reads up to {supported}: upgrade omnijarvis"
+        )
+
+
+def fingerprint(*parts: object) -> str:
+    """A stable 96-bit name for `parts`, which may be anything that msgspec can encode."""
+    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:24]

@@ -1,0 +1,59 @@
+"""A trunk: a run of consecutive kept ticks of one recording."""
+
+import msgspec
+
+FRAME_SIZE = 128
+
+Inventory = dict[str, int]
+
+
+class Event(msgspec.Struct, frozen=True):
+    """One of the game's counters rose by `count` on line `tick`."""
+
+    tick: int
+    kind: str
+    name: str
+    count: int
+
+
+class Tally(msgspec.Struct, frozen=True):
+    """The total of one counter over some stretch of play."""
+
+    kind: str
+    name: str
+    count: int
+
+
+class Pose(msgspec.Struct, frozen=True):
+    x: float
+    y: float
+    z: float
+    yaw: float
+    pitch: float
+
+
+class Span(msgspec.Struct, frozen=True):
+    """A range of bytes in a recording's media archive."""
+
+    offset: int
+    size: int
+
+
+class Trunk(msgspec.Struct, frozen=True):
+    # One entry a kept tick.
+    ticks: list[int]
+    buttons: list[int]
+    pitch: list[float]
+    yaw: list[float]
+    gui: list[bool]
+
+    events: list[Event]
+    inventory: Inventory
+    inventory_after: Inventory
+    # What the observation shows: "world", "inventory", "menu", or the block in use, such as "furnace".
+    screen: str
+    pose: Pose | None
+    pose_after: Pose | None
+
+    frames: Span
+    observation: Span

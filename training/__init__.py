@@ -1,0 +1,1 @@
+"""Models, their training and the worlds they play in. No Beam."""

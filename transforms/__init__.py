@@ -1,0 +1,1 @@
+"""Plain functions over the records. No Beam, no torch."""

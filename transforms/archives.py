@@ -1,0 +1,43 @@
+"""Byte-reproducible tar and Parquet files."""
+
+import io
+import tarfile
+from collections.abc import Sequence
+from typing import Any, BinaryIO
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..schemas.errors import OmnijarvisError
+from ..schemas.stored import check_format
+from ..schemas.trunks import Span
+
+
+def tar_writer(file: BinaryIO) -> tarfile.TarFile:
+    return tarfile.TarFile(fileobj=file, mode="w", format=tarfile.USTAR_FORMAT, copybufsize=1 << 22)
+
+
+def add_member(archive: tarfile.TarFile, name: str, data: bytes) -> Span:
+    """Append a member with no time and no owner, and tell where its bytes lie."""
+    member = tarfile.TarInfo(name)
+    member.size = len(data)
+    span = Span(archive.offset + tarfile.BLOCKSIZE, len(data))
+    archive.addfile(member, io.BytesIO(data))
+    return span
+
+
+def to_parquet(rows: Sequence[Any], schema: pa.Schema) -> bytes:
+    buffer = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(msgspec.to_builtins(rows), schema), buffer, compression="zstd")
+    return buffer.getvalue()
+
+
+def from_parquet(data: bytes, schema: pa.Schema, origin: str) -> list[dict[str, Any]]:
+    """The rows of a file that `to_parquet` wrote. `origin` names it in errors."""
+    try:
+        table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+    except (pa.ArrowException, OSError) as error:
+        raise OmnijarvisError(f"{origin} is damaged: {error}") from None
+    check_format(int(table.schema.metadata[b"format"]), int(schema.metadata[b"format"]), origin)
+    return table.to_pylist(maps_as_pydicts="strict")

@@ -1,0 +1,1 @@
+"""From the bytes of an action log to actions, events and inventories."""

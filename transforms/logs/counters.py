@@ -1,0 +1,74 @@
+"""Turn the game's cumulative counters into history and events, and its stacks into inventories."""
+
+import functools
+import re
+from collections import Counter
+
+from ...schemas.trunks import Inventory, Tally
+from .lines import Stack
+
+_KEY = re.compile(r"(?:\w+\.)?(?P<kind>[a-z_]{1,40}):(?:\w+\.)?(?P<name>[a-z0-9_]{1,64})", re.ASCII)
+_ITEM = re.compile(r"(?:\w+[.:])?(?P<name>[a-z0-9_]{1,64})", re.ASCII)
+_CLOCK_OR_DISTANCE = re.compile(r".*_one_cm|time_since_.*|.*_time|play_one_minute")
+_PLAY_CLOCK = "minecraft.custom:minecraft.play_one_minute"
+LIFE_CLOCK = "minecraft.custom:minecraft.time_since_death"
+# A new world's clock may run this far ahead of the log before it counts as an old world's.
+_CLOCK_SLACK = 200
+
+
+class Counters:
+    """Follows `stats` through a log."""
+
+    def __init__(self, repairs: Counter[str]) -> None:
+        self.history: list[Tally] = []
+        self._values: dict[str, int] = {}
+        self._lines = 0
+        self._repairs = repairs
+
+    def advance(self, stats: dict[str, int] | None) -> list[Tally]:
+        """What rose since the previous line."""
+        if stats is None:
+            return []
+        self._lines += 1
+        # An old world's counters can arrive a few lines late. Its play clock gives it away.
+        if not self._values and (self._lines == 1 or stats.get(_PLAY_CLOCK, 0) > self._lines + _CLOCK_SLACK):
+            self.history = self._rises(stats)
+            return []
+        return self._rises(stats)
+
+    def _rises(self, stats: dict[str, int]) -> list[Tally]:
+        rises = []
+        for key, value in stats.items() - self._values.items():
+            change = value - self._values.get(key, 0)
+            self._values[key] = value
+            counter = _counter(key)
+            if counter is None:
+                continue
+            if change < 0:
+                self._repairs["counter_fell"] += 1
+            elif change and counter[1] in ("air", ""):
+                self._repairs["meaningless_counter"] += 1
+            elif change:
+                rises.append(Tally(*counter, change))
+        rises.sort(key=lambda rise: (rise.kind, rise.name))
+        return rises
+
+
+@functools.lru_cache(maxsize=8192)
+def _counter(key: str) -> tuple[str, str] | None:
+    """Kind and name; both empty for a key that the game would not write, None for a clock or distance."""
+    match = _KEY.fullmatch(key)
+    if not match:
+        return "", ""
+    if match["kind"] == "custom" and _CLOCK_OR_DISTANCE.fullmatch(match["name"]):
+        return None
+    return match["kind"], match["name"]
+
+
+def inventory_of(stacks: tuple[Stack, ...] | None) -> Inventory:
+    totals: Counter[str] = Counter()
+    for stack in stacks or ():
+        item = _ITEM.fullmatch(stack.type)
+        if item and item["name"] != "air" and stack.quantity > 0:
+            totals[item["name"]] += stack.quantity
+    return dict(sorted(totals.items()))

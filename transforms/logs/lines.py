@@ -1,0 +1,127 @@
+"""Read the lines of a log, however it was saved and whatever damage it took."""
+
+import codecs
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Annotated, BinaryIO
+
+import msgspec
+from msgspec import Meta
+
+from ...schemas.errors import BadRecording
+from .. import limits
+
+Number = Annotated[float, Meta(ge=-1e12, le=1e12)]
+Count = Annotated[int, Meta(ge=-(2**40), le=2**40)]
+
+
+class Mouse(msgspec.Struct, rename="camel", gc=False):
+    dx: Number
+    dy: Number
+    buttons: tuple[int, ...]
+    new_buttons: tuple[int, ...] = ()
+    x: Number = 0.0
+    y: Number = 0.0
+    dwheel: Number = 0.0
+
+
+class Keyboard(msgspec.Struct, gc=False):
+    """Leaves out `chars`, which holds what the player typed."""
+
+    keys: tuple[str, ...]
+
+
+class Stack(msgspec.Struct, gc=False):
+    type: str
+    quantity: Count
+
+
+class Line(msgspec.Struct, rename="camel", gc=False):
+    """The game's state before a tick, and the input of that tick."""
+
+    mouse: Mouse | None = None
+    keyboard: Keyboard | None = None
+    is_gui_open: bool | None = None
+    is_gui_inventory: bool | None = None
+    hotbar: Annotated[int, Meta(ge=0, le=8)] | None = None
+    tick: int | None = None
+    xpos: Number | None = None
+    ypos: Number | None = None
+    zpos: Number | None = None
+    yaw: Number | None = None
+    pitch: Number | None = None
+    inventory: tuple[Stack, ...] | None = None
+    stats: dict[str, Count] | None = None
+
+
+# Not strict: tools that rewrite a log turn 3 into 3.0.
+_DECODER = msgspec.json.Decoder(Line, strict=False)
+_RECORD_START = re.compile(r'(?=\{\s*"mouse"\s*:)')
+_CHARS = re.compile(r'"chars"\s*:\s*".{0,1000}?"(?=\s*(?:\}|,\s*"))')
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+_NOT_BRACKET = re.compile(r"[^\[\]{}]+")
+_BOM = codecs.BOM_UTF8.decode("latin-1")
+
+
+def read_lines(file: BinaryIO, repairs: Counter[str]) -> Iterator[Line | str]:
+    """Yield each line that is not blank: parsed, or as the name of what is wrong with it."""
+    # Latin-1 accepts any byte, and everything that is kept of a line is ASCII.
+    utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    file.seek(0)
+    stream = io.TextIOWrapper(file, encoding="utf-16" if utf16 else "latin-1", errors="replace")
+    try:
+        # Blank lines get an allowance of their own: some editors double every line end.
+        for _ in range(3 * limits.LINES):
+            text = stream.readline(limits.LINE_BYTES + 1)
+            if not text:
+                return
+            if len(text) > limits.LINE_BYTES:
+                while text and not text.endswith("\n"):
+                    text = stream.readline(limits.LINE_BYTES)
+                yield "line_too_long"
+            elif isinstance(line := _parse(text), Line):
+                yield line
+            else:
+                yield from _salvage(text, repairs)
+        raise too_many_lines()
+    finally:
+        stream.detach()
+
+
+def too_many_lines() -> BadRecording:
+    return BadRecording("over_limit", f"the log has more than {limits.LINES:,} lines: cut it into parts")
+
+
+def _parse(text: str) -> Line | str:
+    try:
+        line = _DECODER.decode(text)
+    except RecursionError:
+        return "line_too_deep"
+    except (msgspec.DecodeError, UnicodeError):
+        return "corrupt_line"
+    if line.mouse is None and line.keyboard is None and line.is_gui_open is None:
+        return "corrupt_line"
+    return "line_too_deep" if _too_deep(text) else line
+
+
+def _too_deep(text: str) -> bool:
+    # Nesting needs brackets, so counting them clears nearly every line. A stack opens one that nests nothing.
+    if text.count("[") + text.count("{") <= limits.NESTING + text.count('{"type"'):
+        return False
+    brackets = _NOT_BRACKET.sub("", _STRING.sub("", text))
+    return max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0) > limits.NESTING
+
+
+def _salvage(text: str, repairs: Counter[str]) -> Iterator[Line | str]:
+    """A write that was torn takes its line end with it, so one line of text can hold several records."""
+    pieces = [piece.replace(_BOM, "").strip(" \t\n\x0c\x1a\ufeff") for piece in _RECORD_START.split(text)]
+    for piece in filter(None, pieces):
+        line = _parse(piece)
+        # In a two-byte code page, half of a typed character can be a backslash.
+        if line == "corrupt_line" and isinstance(bare := _parse(_CHARS.sub('"chars":""', piece, 1)), Line):
+            repairs["unreadable_chars"] += 1
+            line = bare
+        yield line

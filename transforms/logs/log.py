@@ -1,0 +1,114 @@
+"""A whole log, decoded."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+from ...schemas.errors import BadRecording
+from ...schemas.trunks import Event, Tally
+from .. import limits
+from .actions import Action, decode_actions
+from .counters import LIFE_CLOCK, Counters
+from .lines import Line, read_lines, too_many_lines
+from .numbering import Mark, number_lines
+from .screens import off_screen_ticks
+
+# A life this young on the first line began with the recording.
+_NEW_LIFE_TICKS = 20
+# A file that starts with this many unreadable lines is not read to its end.
+_HOPELESS_LINES = 2000
+
+
+@dataclass(frozen=True)
+class Log:
+    # One entry a tick. A line that is unreadable or missing is None.
+    lines: list[Line | None]
+    actions: list[Action]
+    events: list[Event]
+    history: list[Tally]
+    # Ticks that show a loading or death screen.
+    off_screen: dict[int, str]
+    # Lines that belong to no tick, by reason.
+    rejected: Counter[str]
+    repairs: Counter[str]
+
+
+@dataclass
+class _Scan:
+    """What one pass over the file leaves: the readable lines, without their bulky counters."""
+
+    lines: list[Line] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    rises: list[tuple[int, Tally]] = field(default_factory=list)
+    history: list[Tally] = field(default_factory=list)
+    first_stats: dict[str, int] | None = None
+    skipped: int = 0
+    rejected: Counter[str] = field(default_factory=Counter)
+    repairs: Counter[str] = field(default_factory=Counter)
+
+
+def read_log(file: BinaryIO, *, gui_scale: float = 1.0, frames: int = 0) -> Log:
+    """Decode a log. `frames` is the length that its video declares, if known."""
+    scan = _scan(file)
+    numbers = number_lines(scan.marks, frames)
+    lines: list[Line | None] = [None] * (max(number or 0 for number in numbers) + 1 + scan.skipped)
+    for number, line in zip(numbers, scan.lines, strict=True):
+        if number is not None:
+            lines[number] = line
+    missing = sum(line is None for line in lines) - scan.rejected.total()
+    repairs = scan.repairs + Counter(missing_line=missing)
+    rejected = scan.rejected + Counter(repeated_line=numbers.count(None))
+
+    events, tick = [], 0
+    for position, rise in scan.rises:
+        tick = numbers[position] or tick
+        events.append(Event(tick, rise.kind, rise.name, rise.count))
+
+    first = scan.lines[0]
+    life = (scan.first_stats or {}).get(LIFE_CLOCK)
+    clicked = first.mouse is not None and bool(first.mouse.new_buttons)
+    session_start = clicked or life is None or life < _NEW_LIFE_TICKS
+    starts_dead = life == 0 and bool(first.is_gui_open)
+    return Log(
+        lines=lines,
+        actions=decode_actions(lines, gui_scale=gui_scale, session_start=session_start, repairs=repairs),
+        events=events,
+        history=scan.history,
+        off_screen=off_screen_ticks(lines, events, session_start=session_start, starts_dead=starts_dead),
+        rejected=rejected,
+        repairs=repairs,
+    )
+
+
+def _scan(file: BinaryIO) -> _Scan:
+    scan = _Scan()
+    counters = Counters(scan.repairs)
+    stacks = None
+    for count, line in enumerate(read_lines(file, scan.repairs)):
+        if count >= limits.LINES:
+            raise too_many_lines()
+        if isinstance(line, str):
+            scan.rejected[line] += 1
+            scan.skipped += 1
+            if not scan.lines and scan.skipped >= _HOPELESS_LINES:
+                break
+            continue
+        if not scan.lines:
+            scan.first_stats = line.stats
+        if rises := counters.advance(line.stats):
+            scan.rises += [(len(scan.lines), rise) for rise in rises]
+            if len(scan.rises) > limits.EVENTS:
+                raise BadRecording("over_limit", f"the log has more than {limits.EVENTS:,} events")
+        # Lines share an unchanged inventory, which keeps a long log small in memory.
+        stacks = stacks if line.inventory in (stacks, None) else line.inventory
+        line.inventory, line.stats = stacks, None
+        scan.lines.append(line)
+        scan.marks.append(Mark(line.tick, scan.skipped))
+        scan.skipped = 0
+    scan.history = counters.history
+    if not scan.lines or scan.rejected.total() > len(scan.lines):
+        causes = ", ".join(f"{count} {reason}" for reason, count in scan.rejected.most_common()) or "all blank"
+        raise BadRecording(
+            "unreadable_log", f"this is not a VPT action log: {len(scan.lines)} lines are readable ({causes})"
+        )
+    return scan

@@ -1,0 +1,1 @@
+"""Instructions, memories, captions and thoughts."""

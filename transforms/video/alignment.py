@@ -1,0 +1,100 @@
+"""Decide whether frame i belongs to line i.
+
+Lengths cannot tell a video that was cut short from one that was cut at its start or resampled. The
+pictures can: they change most on the ticks on which the mouse moves.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ...schemas.actions import TICKS_PER_SECOND
+from ...schemas.errors import BadRecording
+from .pictures import Pixels
+
+Series = NDArray[np.float64]
+
+_GRID = (32, 18)
+# Scores are correlations in standard errors. Over thousands of shifts, chance reaches about 4.5.
+_CONVINCING = 6.0
+_UNCONVINCING = 3.0
+# A shift or speed needs this many ticks in common with the log before its score counts.
+_MIN_OVERLAP = 100
+_FRAME_RATES = (10, 15, 24, 25, 30, 40, 50, 60)
+# Play is smooth, so a video one frame off still scores well; further off, it does not.
+_SLACK = 1
+
+
+class Motion:
+    """How much the picture changes from each frame to the next, measured on a coarse grid."""
+
+    def __init__(self) -> None:
+        self.changes: dict[int, float] = {}
+        self._last: tuple[int, NDArray[np.generic]] | None = None
+
+    def add(self, number: int, luma: Pixels) -> None:
+        grid = cv2.resize(luma, _GRID, interpolation=cv2.INTER_NEAREST)
+        if self._last is not None and self._last[0] == number - 1:
+            self.changes[number - 1] = cv2.norm(grid, self._last[1], cv2.NORM_L1) / grid.size
+        self._last = number, grid
+
+
+def check_alignment(turns: Series, motion: Motion, frames: int, rate: float) -> None:
+    """Raise BadRecording unless frame i can be taken for line i. `turns` is each line's turn in degrees."""
+    changes = np.zeros(frames)
+    changes[list(motion.changes)] = list(motion.changes.values())
+    lines = len(turns)
+    scores = _scores(turns, changes)
+    direct = max((scores.get(shift, 0.0) for shift in range(-_SLACK, _SLACK + 1)), default=0.0)
+    if direct >= _CONVINCING:
+        return
+    lengths = f"{frames} frames for {lines} lines"
+    # Simulators label one frame a tick with any rate; only a length that differs too betrays resampling.
+    if rate and abs(rate - TICKS_PER_SECOND) > 0.5 and abs(frames - lines) > max(2, 0.04 * lines):
+        raise _misaligned(f"it has {lengths}, at {rate:.3g} frames a second, so it was probably resampled")
+    if direct >= _UNCONVINCING:
+        return
+    shift = max(scores, key=scores.__getitem__, default=0)
+    if scores.get(shift, 0.0) >= _CONVINCING:
+        side = "behind" if shift > 0 else "ahead of"
+        raise _misaligned(f"its pictures run {abs(shift)} frames {side} the mouse ({lengths})")
+    for speed in (frame_rate / TICKS_PER_SECOND for frame_rate in _FRAME_RATES):
+        if _resampled_score(turns, changes, speed) >= _CONVINCING:
+            raise _misaligned(f"it was resampled to {speed:.2g} frames a tick ({lengths})")
+
+
+def _misaligned(cause: str) -> BadRecording:
+    return BadRecording("misaligned", f"the video cannot be aligned with its log: {cause}; use the original")
+
+
+def _resampled_score(turns: Series, changes: Series, speed: float) -> float:
+    """The best score near shift 0 once the finer series is summed down to the coarser one."""
+    pair = (turns, _coarsen(changes, speed)) if speed > 1 else (_coarsen(turns, 1 / speed), changes)
+    scores = _scores(*pair)
+    return max(scores.get(shift, 0.0) for shift in range(-_SLACK, _SLACK + 1))
+
+
+def _coarsen(series: Series, step: float) -> Series:
+    starts = np.round(np.arange(0, len(series) - 1, step)).astype(int)
+    return np.add.reduceat(series, starts) if len(starts) else series
+
+
+def _scores(turns: Series, changes: Series) -> dict[int, float]:
+    """For each shift, how well `changes[i + shift]` follows `turns[i]`."""
+    if min(len(turns), len(changes)) <= _MIN_OVERLAP:
+        return {}
+    a, b = _surprises(turns), _surprises(changes)
+    size = 1 << (len(a) + len(b)).bit_length()
+
+    def correlate(x: Series, y: Series) -> Series:
+        return np.fft.irfft(np.fft.rfft(y, size) * np.conj(np.fft.rfft(x, size)), size)
+
+    # Dividing by the products' own spread keeps a few big coincidences from passing for a match.
+    score = correlate(a, b) / np.sqrt(np.maximum(correlate(a * a, b * b), 1e-3))
+    shifts = np.arange(_MIN_OVERLAP - len(a), len(b) - _MIN_OVERLAP + 1)
+    return dict(zip(shifts.tolist(), score[shifts].tolist(), strict=True))
+
+
+def _surprises(series: Series) -> Series:
+    """Tick-to-tick changes, squashed: slow trends match at any shift, and outliers at some."""
+    return np.tanh(3 * np.diff(np.log(series + 0.5)))

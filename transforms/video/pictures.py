@@ -1,0 +1,99 @@
+"""Pictures stay in YUV from the decoder to the JPEG: converting whole frames to RGB costs a third of decoding."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import simplejpeg
+from av.video import VideoFrame
+from av.video.reformatter import ColorRange, Colorspace
+from numpy.typing import NDArray
+
+from ...schemas.trunks import FRAME_SIZE
+
+Pixels = NDArray[np.uint8]
+
+cv2.setNumThreads(0)
+
+_FRAME_BYTES = 6500
+_FRAME_QUALITIES = (85, 80, 75)
+_OBSERVATION_QUALITY = 92
+# FFmpeg's numbers for "unspecified" and the two names of BT.601, which is JPEG's colour matrix too.
+_BT601 = (2, 5, 6)
+# Video uses 16-235 for luma and 16-240 for chroma; JPEG uses all 256 values.
+_FULL_LUMA = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
+_FULL_CHROMA = np.clip(np.round((np.arange(256) - 128) * 255 / 224 + 128), 0, 255).astype(np.uint8)
+
+
+class Picture(NamedTuple):
+    """The planes of a limited-range BT.601 4:2:0 picture."""
+
+    y: Pixels
+    u: Pixels
+    v: Pixels
+
+
+def picture_of(frame: VideoFrame) -> Picture:
+    """Views of the frame's own memory where possible. The decoder still needs it: do not write to them."""
+    if frame.format.name != "yuv420p" or frame.colorspace not in _BT601 or frame.color_range == ColorRange.JPEG:
+        frame = frame.reformat(
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU601,
+            src_color_range=frame.color_range,
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+    return Picture(
+        *(np.ndarray((p.height, p.width), np.uint8, memoryview(p), 0, (p.line_size, 1)) for p in frame.planes)
+    )
+
+
+class Strip:
+    """Collects a trunk's frames at 128x128, to store them top to bottom as one JPEG."""
+
+    def __init__(self, capacity: int) -> None:
+        sizes = (FRAME_SIZE, FRAME_SIZE // 2, FRAME_SIZE // 2)
+        self._planes = [np.empty((capacity, size, size), np.uint8) for size in sizes]
+        self._length = 0
+
+    def add(self, picture: Picture) -> None:
+        for source, plane in zip(picture, self._planes, strict=True):
+            # VPT's agents see frames shrunk with this filter.
+            cv2.resize(source, plane.shape[1:], plane[self._length], interpolation=cv2.INTER_LINEAR)
+        self._length += 1
+
+    def take_jpeg(self) -> bytes:
+        """Encode the frames so far and start again. A busy scene gets a lower quality, to bound its size."""
+        count, self._length = self._length, 0
+        planes = _full_range(Picture(*(plane[:count].reshape(-1, plane.shape[2]) for plane in self._planes)))
+        jpeg = b""
+        for quality in _FRAME_QUALITIES:
+            jpeg = simplejpeg.encode_jpeg_yuv_planes(*planes, quality=quality)
+            if len(jpeg) <= count * _FRAME_BYTES:
+                break
+        return jpeg
+
+
+def strip_frames(jpeg: bytes) -> Pixels:
+    """A stored strip as RGB frames: (frames, 128, 128, 3)."""
+    return simplejpeg.decode_jpeg(jpeg).reshape(-1, FRAME_SIZE, FRAME_SIZE, 3)
+
+
+def observation_jpeg(picture: Picture) -> bytes:
+    height, width = (max(size // 2, 1) for size in picture.y.shape)
+    # An odd last row or column has no whole chroma sample.
+    even = Picture(picture.y[: 2 * height, : 2 * width], picture.u[:height, :width], picture.v[:height, :width])
+    return simplejpeg.encode_jpeg_yuv_planes(*_full_range(even), quality=_OBSERVATION_QUALITY)
+
+
+def stack_observations(jpegs: list[bytes]) -> bytes:
+    """One JPEG with the given ones top to bottom."""
+    if len(jpegs) == 1:
+        return jpegs[0]
+    stacked = np.concatenate([simplejpeg.decode_jpeg(jpeg) for jpeg in jpegs])
+    return simplejpeg.encode_jpeg(stacked, quality=_OBSERVATION_QUALITY, colorsubsampling="420")
+
+
+def _full_range(picture: Picture) -> list[Pixels]:
+    tables = (_FULL_LUMA, _FULL_CHROMA, _FULL_CHROMA)
+    return [np.asarray(cv2.LUT(plane, table), np.uint8) for plane, table in zip(picture, tables, strict=True)]

@@ -1,4 +1,4 @@
-"""The Arrow schemas of the Parquet files in a workspace. Each has one row a trunk."""
+"""The Arrow schemas of the Parquet files in a workspace."""
 
 import pyarrow as pa
 
@@ -9,6 +9,7 @@ _INVENTORY = pa.map_(pa.string(), pa.int64())
 _POSE = pa.struct([(name, pa.float64()) for name in ("x", "y", "z", "yaw", "pitch")])
 _SPAN = pa.struct([("offset", pa.int64()), ("size", pa.int64())])
 
+# One row a trunk, here and in TOKENS.
 TRUNKS = pa.schema(
     [
         ("ticks", pa.list_(pa.int32())),
@@ -29,3 +30,13 @@ TRUNKS = pa.schema(
 )
 
 TOKENS = pa.schema([("behavior", pa.list_(pa.int16()))], metadata={"format": "1"})
+
+# One row a sample, as read back from a shard.
+SAMPLE_ROWS = pa.schema(
+    [
+        *((name, pa.string()) for name in ("key", "members", "recording", "tokenizer")),
+        *((name, pa.bool_()) for name in ("fits_schema", "image_decodes")),
+        *((name, pa.int32()) for name in ("steps", "tokens_out_of_range", "blank_texts", "steps_out_of_order")),
+    ],
+    metadata={"format": "1"},
+)

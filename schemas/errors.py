@@ -23,3 +23,16 @@ class BadRecording(Exception):
         super().__init__(reason)
         self.fault = fault
         self.passing = passing
+        # The file at fault, for a reason that comes from code that sees only its bytes.
+        self.location: str | None = None
+
+    def __str__(self) -> str:
+        reason = super().__str__()
+        return f"{self.location}: {reason}" if self.location and not self.passing else reason
+
+
+def for_user(error: OmnijarvisError | OSError) -> OmnijarvisError:
+    """A refusal by the operating system is no bug either."""
+    if isinstance(error, OmnijarvisError):
+        return error
+    return OmnijarvisError(f"{error.filename}: {error.strerror}" if error.filename else str(error))

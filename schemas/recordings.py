@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from .settings import Settings
 from .stored import Document
 from .trunks import Tally
 
@@ -17,25 +18,34 @@ class Selection(msgspec.Struct, frozen=True):
     limit: int | None = None
 
 
+class Remembered(Document):
+    """What a workspace keeps of the commands that built it, so that a bare `run` goes on alike."""
+
+    settings: Settings = Settings()
+    selections: list[Selection] = []
+
+
 class Listing(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A recording as its source lists it. `video` and `log` are paths or URLs, or None if absent."""
+    """A recording as its source lists it. `video` and `log` are paths or URLs."""
 
     id: str
-    video: str | None
-    log: str | None
+    video: str
+    log: str
     # Changes when a file does: sizes and modification times, or the URL.
     stamp: str
     size: int | None = None
     version: str | None = None
     task: str | None = None
+    # The one of its files that the source is known to lack.
+    missing: str | None = None
 
     @property
     def location(self) -> str:
-        return self.video or self.log or ""
+        return self.log if self.missing == self.video else self.video
 
     @property
     def complete(self) -> bool:
-        return self.video is not None and self.log is not None
+        return self.missing is None
 
 
 class CameraCheck(msgspec.Struct, frozen=True):
@@ -56,6 +66,7 @@ class Summary(msgspec.Struct, frozen=True):
     lines: int
     ticks: int
     trunks: int
+    trunk_length: int
     dropped: dict[str, int]
     repairs: dict[str, int]
     camera: CameraCheck | None
@@ -81,7 +92,7 @@ class Entry(Document):
     passing: bool = False
     # Fingerprint of the files' stamp and the settings under which this was decided.
     attempt: str = ""
-    # Fingerprint of the files' content, once they have been read.
+    # Fingerprint of the files' content, once they have been ingested. It finds the outputs without the files.
     digest: str | None = None
     # Names the recording's outputs in the workspace.
     key: str = ""
@@ -95,10 +106,33 @@ class Entry(Document):
     def trunks(self) -> int:
         return self.summary.trunks if self.summary else 0
 
+    @property
+    def trunk_length(self) -> int:
+        return self.summary.trunk_length if self.summary else 0
+
+    @property
+    def ticks(self) -> int:
+        return self.summary.ticks if self.summary else 0
+
+    @property
+    def warning(self) -> str | None:
+        """What is doubtful about a recording that was kept."""
+        camera = self.summary.camera if self.summary else None
+        if camera is None or camera.ticks < 20 or camera.agreement >= 0.9:
+            return None
+        cause = ""
+        if camera.shift:
+            cause = f": the yaw follows the mouse {camera.shift:+d} lines late"
+        elif abs(camera.scale - 1) > 0.01:
+            cause = f": the game turned {camera.scale:g} times as far, as with another mouse sensitivity"
+        return f"the decoded camera matches the logged yaw on {camera.agreement:.0%} of turns{cause}"
+
 
 class Catalog(Document):
     entries: dict[str, Entry] = {}
     duplicates: list[Entry] = []
+    # Ingested once, but outside today's filters or limit. Selecting them again costs no download.
+    set_aside: dict[str, Entry] = {}
     # How many recordings the sources hold, before filters and limits.
     listed: int = 0
 

@@ -15,6 +15,12 @@ class Document(msgspec.Struct, kw_only=True):
     format: int = 1
 
 
+class Pointer(Document):
+    """Names the current tokenizer, or the latest release."""
+
+    id: str
+
+
 D = TypeVar("D", bound=Document)
 
 

@@ -33,11 +33,11 @@ def to_parquet(rows: Sequence[Any], schema: pa.Schema) -> bytes:
     return buffer.getvalue()
 
 
-def from_parquet(data: bytes, schema: pa.Schema, origin: str) -> list[dict[str, Any]]:
-    """The rows of a file that `to_parquet` wrote. `origin` names it in errors."""
+def from_parquet(data: bytes, schema: pa.Schema, origin: str) -> pa.Table:
+    """Read a file that `to_parquet` wrote. `origin` names it in errors."""
     try:
         table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
     except (pa.ArrowException, OSError) as error:
         raise OmnijarvisError(f"{origin} is damaged: {error}") from None
     check_format(int(table.schema.metadata[b"format"]), int(schema.metadata[b"format"]), origin)
-    return table.to_pylist(maps_as_pydicts="strict")
+    return table

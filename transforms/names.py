@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from typing import Literal
 
 from ..schemas.settings import CorpusSettings
 from ..schemas.stored import fingerprint
 
-Split = Literal["train", "validation"]
+VIDEO_EXTENSIONS = (".mp4", ".mkv", ".mov", ".webm")
+LOG_EXTENSION = ".jsonl"
 
 _VPT_NAME = re.compile(r"(?P<alias>[^/]+)-(?P<session>[0-9a-f]{12,13})-\d{8}-\d{6}")
 # A file renamed to `trimmed_NAME` is still its player's, and must stay in its session's split.
@@ -39,7 +39,7 @@ def session_of(recording: str) -> str:
     return f"{player_of(recording)}-{name['session']}" if name else recording
 
 
-def split_of(recording: str, settings: CorpusSettings) -> Split:
+def split_of(recording: str, settings: CorpusSettings) -> str:
     group = session_of(recording) if settings.split_by == "session" else player_of(recording) or recording
     position = int(fingerprint("split", group)[:8], 16) / 16**8
     return "validation" if position < settings.validation_share else "train"

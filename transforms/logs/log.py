@@ -21,6 +21,8 @@ _HOPELESS_LINES = 2000
 
 @dataclass(frozen=True)
 class Log:
+    # The lines of the file that are not blank.
+    line_count: int
     # One entry a tick. A line that is unreadable or missing is None.
     lines: list[Line | None]
     actions: list[Action]
@@ -70,6 +72,7 @@ def read_log(file: BinaryIO, *, gui_scale: float = 1.0, frames: int = 0) -> Log:
     session_start = clicked or life is None or life < _NEW_LIFE_TICKS
     starts_dead = life == 0 and bool(first.is_gui_open)
     return Log(
+        line_count=len(scan.lines) + scan.rejected.total(),
         lines=lines,
         actions=decode_actions(lines, gui_scale=gui_scale, session_start=session_start, repairs=repairs),
         events=events,

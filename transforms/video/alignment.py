@@ -16,7 +16,7 @@ Series = NDArray[np.float64]
 
 _GRID = (32, 18)
 # Scores are correlations in standard errors. Over thousands of shifts, chance reaches about 4.5.
-_CONVINCING = 6.0
+_CONVINCING = 5.0
 _UNCONVINCING = 3.0
 # A shift or speed needs this many ticks in common with the log before its score counts.
 _MIN_OVERLAP = 100
@@ -30,7 +30,7 @@ class Motion:
 
     def __init__(self) -> None:
         self.changes: dict[int, float] = {}
-        self._last: tuple[int, NDArray[np.generic]] | None = None
+        self._last: tuple[int, cv2.typing.MatLike] | None = None
 
     def add(self, number: int, luma: Pixels) -> None:
         grid = cv2.resize(luma, _GRID, interpolation=cv2.INTER_NEAREST)

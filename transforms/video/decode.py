@@ -13,7 +13,6 @@ from av.video import VideoFrame, VideoStream
 from ...schemas.errors import BadRecording
 from .. import limits
 
-EXTENSIONS = (".mp4", ".mkv", ".mov", ".webm")
 # FFmpeg goes by content, and some formats (playlists) make it open other files and URLs.
 _CONTAINERS = {"format_whitelist": "mov,mp4,matroska,webm", "fpsprobesize": "0"}
 
@@ -96,7 +95,10 @@ def open_video(file: BinaryIO) -> Iterator[Video]:
             raise _too_long()
         # Workers supply the parallelism. Without `explode`, the decoder paints over damage and says nothing.
         stream.codec_context.thread_count = 1
-        stream.codec_context.options = {"err_detect": "explode", "max_pixels": str(2 * limits.WIDTH * limits.HEIGHT)}
+        stream.codec_context.options = {
+            "err_detect": "explode",
+            "max_pixels": str(2 * limits.WIDTH * limits.HEIGHT),
+        }
         yield Video(container, stream)
 
 
@@ -104,7 +106,7 @@ def check_size(width: int, height: int) -> None:
     if width > limits.WIDTH or height > limits.HEIGHT:
         raise BadRecording(
             "over_limit",
-            f"the video is {width}x{height}, above the limit of {limits.WIDTH}x{limits.HEIGHT}: scale it down",
+            f"the video is {width}x{height}, above the {limits.WIDTH}x{limits.HEIGHT} limit: scale it down",
         )
 
 

@@ -1,4 +1,4 @@
-"""Pictures stay in YUV from the decoder to the JPEG: converting whole frames to RGB costs a third of decoding."""
+"""Pictures stay in YUV from the decoder to the JPEG: going through RGB adds a third to decoding."""
 
 from typing import NamedTuple
 

@@ -1,0 +1,106 @@
+"""The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+from typing import NoReturn
+
+from ..schemas.errors import UsageError
+
+_STAGES = {
+    "tokenize": "give each trunk its behaviour tokens",
+    "annotate": "write instructions, memories, captions and thoughts",
+    "pack": "build WebDataset shards",
+    "validate": "check the shards against the quality gate",
+    "publish": "make a release of the pack that has passed",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    split = argv.index("--") if "--" in argv else len(argv)
+    arguments = _parser().parse_args(argv[:split])
+    arguments.beam_args = tuple(argv[split + 1 :])
+    return arguments
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="omnijarvis",
+        description="Turn Minecraft gameplay recordings into a corpus for vision-language-action models.",
+        epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 stopped by budget or quota.",
+        allow_abbrev=False,
+    )
+    parser.set_defaults(config=None, set=[], workers=None, tokenizer=None)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *, pipeline: bool = True) -> argparse.ArgumentParser:
+        sub = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+        )
+        default = "omnijarvis-demo" if name == "demo" else None
+        sub.add_argument(
+            "-w",
+            "--workspace",
+            metavar="W",
+            required=not default,
+            default=default,
+            help="the folder for all output",
+        )
+        sub.add_argument("--json", action="store_true", help="print one JSON object")
+        if pipeline:
+            _add_pipeline_flags(sub)
+        return sub
+
+    demo = command("demo", "build a corpus from scripted Crafter play, with no key or download")
+    demo.add_argument("--episodes", type=_positive, default=24, metavar="N", help="how many to record (default: 24)")
+    subs = {
+        "run": command("run", "run every stage, from ingest to publish"),
+        "plan": command("plan", "tell what a run would do and cost, and change nothing"),
+        "ingest": command("ingest", "cut recordings into trunks"),
+        "train": command("train", "train a model"),
+        **{name: command(name, summary) for name, summary in _STAGES.items()},
+    }
+    for name in ("run", "plan", "ingest"):
+        _add_source_flags(subs[name])
+    for name in ("run", "tokenize", "pack"):
+        subs[name].add_argument("--tokenizer", metavar="ID|PATH", help="pick or import a tokenizer, and keep to it")
+    subs["train"].add_argument("model", choices=["tokenizer"])
+    subs["train"].add_argument("--steps", dest="tokenizer.steps", type=_positive, metavar="N", help="training steps")
+
+    command("status", "tell what a workspace holds", pipeline=False)
+    show = command("show", "tell what was read from one recording", pipeline=False)
+    show.add_argument("recording", metavar="RECORDING", help="its id, as `status` lists it")
+    show.add_argument("--frames", metavar="FILE.npy", help="write its stored frames as one uint8 RGB array")
+    return parser
+
+
+def _add_pipeline_flags(sub: argparse.ArgumentParser) -> None:
+    sub.epilog = "What follows `--` goes to Beam."
+    sub.add_argument("--config", metavar="FILE.toml", help="settings to apply and remember")
+    sub.add_argument("--set", action="append", default=[], metavar="SECTION.KEY=VALUE", help="one such setting")
+    sub.add_argument("--workers", type=_positive, metavar="N", help="processes (default: one a core)")
+    sub.add_argument("--runner", choices=["local"], default="local", help="where Beam runs")
+
+
+def _add_source_flags(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument(
+        "sources",
+        nargs="*",
+        metavar="SOURCE",
+        help="a folder, a video, an index (path or URL), or a name such as vpt:10.x; the workspace remembers them",
+    )
+    sub.add_argument("--limit", type=_positive, metavar="N", help="take at most N recordings")
+    sub.add_argument(
+        "--version", dest="versions", action="append", metavar="V", help="only this recorder, as 10.x or 6.13"
+    )
+    sub.add_argument("--player", dest="players", action="append", metavar="ALIAS", help="only this player")
+    sub.add_argument("--retry-quarantined", action="store_true", help="try every quarantined recording again")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**31:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)

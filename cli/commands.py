@@ -1,0 +1,59 @@
+"""From parsed arguments to the function that does the work."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from ..pipelines import layout
+from ..pipelines.annotate import annotate
+from ..pipelines.demo import demo
+from ..pipelines.ingest.stage import Request, ingest
+from ..pipelines.job import Job, Result
+from ..pipelines.memory import recall, remember
+from ..pipelines.pack import pack
+from ..pipelines.plan import plan
+from ..pipelines.publish import publish
+from ..pipelines.run import run
+from ..pipelines.status import show, status
+from ..pipelines.tokenize import tokenize
+from ..pipelines.tokenizers import pick_tokenizer
+from ..pipelines.train_tokenizer import train_tokenizer
+from ..pipelines.validate import validate
+from ..pipelines.workspace import Workspace
+from ..schemas.errors import UsageError
+from .configuration import configure
+
+_ON_SOURCES = {"run": run, "plan": plan, "ingest": ingest}
+_STAGES = {
+    "train": train_tokenizer,
+    "tokenize": tokenize,
+    "annotate": annotate,
+    "pack": pack,
+    "validate": validate,
+    "publish": publish,
+}
+
+
+def execute(arguments: Namespace) -> Result:
+    workspace, command = Workspace.at(arguments.workspace), arguments.command
+    if command not in (*_ON_SOURCES, "demo") and not workspace.exists(layout.MEMORY):
+        raise UsageError(f"{workspace.root} is not a workspace: `omnijarvis run SOURCE -w` makes one")
+    settings = configure(recall(workspace).settings, arguments)
+    job = Job(workspace, settings, arguments.workers, arguments.beam_args)
+    if arguments.tokenizer is not None:
+        pick_tokenizer(workspace, arguments.tokenizer)
+    if command in _ON_SOURCES:
+        return _ON_SOURCES[command](job, _request(arguments))
+    if command in _STAGES:
+        remember(workspace, settings=settings)
+        return _STAGES[command](job)
+    if command == "demo":
+        return demo(job, arguments.episodes)
+    if command == "show":
+        return show(job, arguments.recording, Path(arguments.frames) if arguments.frames else None)
+    return status(job)
+
+
+def _request(arguments: Namespace) -> Request:
+    filters = {name: tuple(values) for name in ("versions", "players") if (values := getattr(arguments, name))}
+    limit = {"limit": arguments.limit} if arguments.limit else {}
+    return Request(arguments.sources, filters | limit, arguments.retry_quarantined)

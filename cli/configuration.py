@@ -1,0 +1,51 @@
+"""Settings: the defaults, then the workspace's, then a file's, then flags."""
+
+import tomllib
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..schemas.errors import UsageError
+from ..schemas.settings import Settings, override
+
+
+def configure(settings: Settings, arguments: Namespace) -> Settings:
+    if arguments.config is not None:
+        settings = override(settings, _read(Path(arguments.config)), arguments.config)
+    for assignment in arguments.set:
+        name, equals, text = assignment.partition("=")
+        if not equals:
+            raise UsageError(f"--set takes SECTION.KEY=VALUE, not {assignment!r}")
+        settings = _assign(settings, name, _value(settings, name, text), "--set")
+    # A flag that stands for a setting is parsed into that setting's dotted name.
+    for name, value in vars(arguments).items():
+        if "." in name and value is not None:
+            settings = _assign(settings, name, value, "the command line")
+    return settings
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path} is not TOML: {error}") from None
+
+
+def _assign(settings: Settings, name: str, value: Any, origin: str) -> Settings:
+    section, dot, key = name.partition(".")
+    return override(settings, {section: {key: value} if dot else value}, origin)
+
+
+def _value(settings: Settings, name: str, text: str) -> Any:
+    """As in TOML, except that a setting that is text needs no quotes."""
+    section, _, key = name.partition(".")
+    if isinstance(msgspec.to_builtins(settings).get(section, {}).get(key), str):
+        return text
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text

@@ -1,0 +1,80 @@
+"""The `omnijarvis` command: the result on standard output, everything else on standard error."""
+
+import json
+import logging
+import os
+import sys
+import threading
+from typing import Any, NoReturn
+
+from ..schemas.errors import OmnijarvisError, for_user
+from .arguments import parse
+
+_INTERRUPTED = 130
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(_printable(prefix + record.getMessage()), file=sys.stderr)
+
+
+def invoke(argv: list[str]) -> int:
+    """Run one command and return its exit status."""
+    _route_logs()
+    try:
+        arguments = parse(argv)
+
+        from .commands import execute
+        from .summaries import summarise
+
+        result = execute(arguments)
+    except KeyboardInterrupt:
+        return _fail(argv, "interrupted: the same command goes on from here", _INTERRUPTED)
+    except (OmnijarvisError, OSError) as error:
+        return _fail(argv, str(for_user(error)), for_user(error).exit_status)
+    print(json.dumps(result) if arguments.json else "\n".join(map(_printable, summarise(arguments.command, result))))
+    return 0 if _passed(result) else 1
+
+
+def main() -> NoReturn:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # pyright: ignore[reportAttributeAccessIssue]
+    try:
+        status = invoke(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        status = 1
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+        status = 1
+    if status and threading.active_count() > 1:
+        # Python would wait for the threads of a pipeline that was cut short, and they never end.
+        os._exit(status)
+    sys.exit(status)
+
+
+def _passed(result: dict[str, Any]) -> bool:
+    return result.get("stages", {}).get("validate", result).get("passed", True)
+
+
+def _fail(argv: list[str], message: str, status: int) -> int:
+    print(f"omnijarvis: {_printable(message)}", file=sys.stderr)
+    if "--json" in argv:
+        print(json.dumps({"error": message, "exit_status": status}))
+    return status
+
+
+def _route_logs() -> None:
+    ours = logging.getLogger("omnijarvis")
+    if not ours.handlers:
+        ours.addHandler(_Messages())
+        ours.setLevel(logging.INFO)
+        # Libraries log what they then raise. With a handler in place, they do not add one that prints it.
+        logging.getLogger().addHandler(logging.NullHandler())
+
+
+def _printable(line: str) -> str:
+    """Names and replies come from outside, and must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)

@@ -1,0 +1,158 @@
+"""Each command's result as a few lines for a person."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from rich.filesize import decimal as size
+
+from ..transforms.card import TINY_NOTE, duration
+
+Result = dict[str, Any]
+Lines = Iterator[str]
+
+_LISTED = 20
+
+
+def summarise(command: str, result: Result) -> Lines:
+    if "stages" in result:
+        yield from _sample(result["sample"]) if result.get("sample") else ()
+        for stage, outcome in result["stages"].items():
+            yield from _stage(stage, outcome)
+    elif command in _REPORTS:
+        yield from _REPORTS[command](result)
+    else:
+        yield from _stage("train_tokenizer" if command == "train" else command, result)
+
+
+def _stage(stage: str, result: Result) -> Lines:
+    first, *rest = _STAGES[stage](result)
+    yield f"{stage.removeprefix('train_'):<10} {first}"
+    yield from (f"{'':<10} {line}" for line in rest)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _work(result: Result, noun: str) -> str:
+    return f"{_count(result['done'], noun)} done, {result['reused']:,} reused"
+
+
+def _reasons(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in counts.items()) or "none"
+
+
+def _holdings(result: Result) -> Lines:
+    play = f"{duration(result['hours'])} in {_count(result['trunks'], 'trunk')}"
+    yield f"{result['ingested']:,} of {_count(result['listed'], 'recording')}: {play}"
+    if result["quarantined"]:
+        yield f"{result['quarantined']:,} quarantined ({_reasons(result['faults'])})"
+    if result["duplicates"]:
+        yield f"{_count(result['duplicates'], 'duplicate')} skipped"
+
+
+def _ingest(result: Result) -> Lines:
+    yield _work(result, "recording")
+    yield from _holdings(result)
+    if result["quarantined"] or result["duplicates"]:
+        yield "`omnijarvis status` gives each one's reason"
+
+
+def _tokenizer(result: Result) -> Lines:
+    yield f"{result['tokenizer']}, " + (
+        f"trained for {_count(result['steps'], 'step')}" if result["done"] else "reused"
+    )
+    if result["done"]:
+        yield (
+            f"loss on the {result['scored_on']} split {result['loss_first']:.2f} -> {result['loss_last']:.2f}, "
+            f"{result['loss_shuffled_codes']:.2f} with shuffled codes"
+        )
+    if result["preset"] == "tiny":
+        yield f"it is {TINY_NOTE}"
+
+
+def _annotate(result: Result) -> Lines:
+    yield f"{_work(result, 'recording')}, written by {result['writer']}"
+
+
+def _pack(result: Result) -> Lines:
+    samples = f"{_count(result['samples'], 'sample')} ({result['validation_samples']:,} for validation)"
+    yield f"{_work(result, 'shard')}: {samples}, {size(result['bytes'])}"
+
+
+def _validate(result: Result) -> Lines:
+    if result["passed"]:
+        yield f"passed all {result['expectations']} expectations"
+    else:
+        yield f"FAILED {len(result['failures'])} of {result['expectations']} expectations, so it cannot be published"
+    for failure in result["failures"]:
+        yield f"{failure['expectation']}: {failure['count']:,} at fault, such as {', '.join(failure['keys'][:3])}"
+
+
+def _plan(result: Result) -> Lines:
+    duplicates = f", {_count(result['duplicates'], 'duplicate')} skipped" if result["duplicates"] else ""
+    yield f"{result['selected']:,} of {_count(result['listed'], 'recording')} selected{duplicates}"
+    if result["up_to_date"]:
+        yield "The latest release is up to date."
+    elif result["new_recordings"]:
+        yield f"{_count(result['new_recordings'], 'recording')} to ingest: about {duration(result['hours'])} of play"
+        yield f"about {size(result['download_bytes'])} to download, and {size(result['disk_bytes'])} of disk"
+        if result["estimated_from"] == "nominal":
+            yield "These are nominal figures. After a run with `--limit 10` they come from your own recordings."
+    else:
+        yield "Nothing is new to ingest, but later stages have work to do."
+
+
+def _status(result: Result) -> Lines:
+    yield from _holdings(result)
+    yield f"tokenizer: {result['tokenizer'] or 'none'}"
+    yield f"release: {result['release'] or 'none'}"
+    recordings = result["recordings"]
+    notable = (
+        recordings if len(recordings) <= _LISTED else [one for one in recordings if one["reason"] or one["warning"]]
+    )
+    for one in notable:
+        remark = one["reason"] or one["warning"]
+        retried = " (the next run tries again)" if one["passing"] else ""
+        yield f"  {one['state']:<11} {one['id']}" + (f": {remark}{retried}" if remark else "")
+    if len(notable) < len(recordings):
+        yield f"  {len(recordings) - len(notable):,} are ingested without remark; --json lists them"
+
+
+def _show(result: Result) -> Lines:
+    yield f"{result['id']} ({result['split']} split), from {result['source']}"
+    yield f"{_count(result['lines'], 'line')}, {result['kept']:,} kept; dropped: {_reasons(result['dropped'])}"
+    yield f"repairs: {_reasons(result['repairs'])}"
+    if camera := result["camera"]:
+        yield (
+            result["warning"] or f"the camera matches the yaw on {camera['agreement']:.1%} of {camera['ticks']:,} turns"
+        )
+    for number, trunk in enumerate(result["trunks"]):
+        events = Counter[str]()
+        for event in trunk["events"]:
+            events[f"{event['kind']}:{event['name']}"] += event["count"]
+        lines = f"{trunk['ticks'][0]}-{trunk['ticks'][-1]}"
+        yield f"  trunk {number:<3} lines {lines:<11} events: {_reasons(events)}"
+
+
+def _sample(sample: Result) -> Lines:
+    yield f"One sample, from {sample['recording']}:"
+    yield f"  instruction  {sample['instruction']}"
+    yield f"  memory       {sample['memory'] or '(empty: nothing came before)'}"
+    for step in sample["steps"]:
+        yield f"  ticks {step['first_tick']}-{step['last_tick']}"
+        yield from (f"    {part:<10} {step[part]}" for part in ("caption", "thought", "behavior"))
+    yield ""
+
+
+_STAGES = {
+    "ingest": _ingest,
+    "train_tokenizer": _tokenizer,
+    "tokenize": lambda result: [_work(result, "recording")],
+    "annotate": _annotate,
+    "pack": _pack,
+    "validate": _validate,
+    "publish": lambda result: [f"{'new' if result['done'] else 'unchanged'} release: {result['release']}"],
+}
+_REPORTS = {"plan": _plan, "status": _status, "show": _show}

@@ -1,0 +1,50 @@
+"""The catalog: what became of every recording.
+
+Workers add one journal file a recording, and ingest folds them into one file when it ends. So an
+interrupted run loses nothing, and a run with nothing to do reads one file.
+"""
+
+from collections.abc import Callable
+
+from ..schemas.errors import OmnijarvisError
+from ..schemas.recordings import Catalog, Entry
+from ..schemas.stored import fingerprint
+from . import layout
+from .workspace import Workspace
+
+
+def journal_key(recording: str) -> str:
+    return f"{layout.JOURNAL}/{fingerprint(recording)}.json"
+
+
+def load_catalog(workspace: Workspace) -> Catalog:
+    # The journal comes first: what a concurrent ingest folds away meanwhile is then in the catalog.
+    journal = [workspace.load(f"{layout.JOURNAL}/{name}", Entry) for name in workspace.names(layout.JOURNAL)]
+    catalog = workspace.load(layout.CATALOG, Catalog) or Catalog()
+    catalog.entries |= {entry.id: entry for entry in journal if entry is not None}
+    return catalog
+
+
+def save_catalog(workspace: Workspace, catalog: Catalog) -> None:
+    """Only the holder of the ingest lease may call this, with a catalog that includes the journal."""
+    catalog.entries = dict(sorted(catalog.entries.items()))
+    workspace.save(layout.CATALOG, catalog)
+    for name in workspace.names(layout.JOURNAL):
+        workspace.delete(f"{layout.JOURNAL}/{name}")
+
+
+def usable_recordings(workspace: Workspace, catalog: Catalog | None = None) -> list[Entry]:
+    """The ingested recordings, in order of id. There is at least one, and all are cut alike."""
+    entries = (catalog or load_catalog(workspace)).ingested()
+    if not entries:
+        raise OmnijarvisError(f"{workspace.root} has no usable recording: run `omnijarvis ingest SOURCE` first")
+    if len({entry.trunk_length for entry in entries}) > 1:
+        raise OmnijarvisError(f"{workspace.root} has trunks of several lengths: let `omnijarvis ingest` finish")
+    return entries
+
+
+def lacking(workspace: Workspace, entries: list[Entry], output: Callable[[str], str]) -> list[Entry]:
+    """The recordings whose `output(key)` does not exist, the longest first. It takes one listing."""
+    folder = output("key").rpartition("/")[0]
+    present = {f"{folder}/{name}" for name in workspace.names(folder)}
+    return sorted((entry for entry in entries if output(entry.key) not in present), key=lambda entry: -entry.ticks)

@@ -1,0 +1,44 @@
+"""What a worker and its reader process say to each other, one JSON object a line."""
+
+import msgspec
+
+from ...schemas.recordings import Listing, Summary
+from ...schemas.settings import IngestSettings
+
+
+class Order(msgspec.Struct):
+    workspace: str
+    listing: Listing
+    digest: str | None
+    settings: IngestSettings
+
+
+class Alive(msgspec.Struct, tag=True):
+    decoding: bool
+
+
+class Done(msgspec.Struct, tag=True):
+    digest: str
+    key: str
+    summary: Summary
+
+
+class Refused(msgspec.Struct, tag=True):
+    """The recording is to be quarantined."""
+
+    fault: str
+    reason: str
+    passing: bool
+
+
+class Failed(msgspec.Struct, tag=True):
+    """No recording can be stored, as on a full disk."""
+
+    message: str
+
+
+class Bug(msgspec.Struct, tag=True):
+    traceback: str
+
+
+Report = Alive | Done | Refused | Failed | Bug

@@ -1,0 +1,57 @@
+"""The child process that reads recordings: orders on standard input, reports on standard output."""
+
+import os
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import msgspec
+
+from ...schemas.errors import BadRecording, OmnijarvisError, for_user
+from ..runner.orphans import follow_parent
+from ..workspace import Workspace
+from .messages import Alive, Bug, Failed, Order, Refused, Report
+from .recording import store_recording
+
+_BEATS_PER_HANG = 20
+
+
+def _send(channel: int, report: Report) -> None:
+    os.write(channel, msgspec.json.encode(report) + b"\n")
+
+
+def _carry_out(order: Order, channel: int) -> Report:
+    sent_at, sent = 0.0, None
+
+    def alive(decoding: bool) -> None:
+        nonlocal sent_at, sent
+        if decoding != sent or time.monotonic() - sent_at > order.settings.hang_s / _BEATS_PER_HANG:
+            sent_at, sent = time.monotonic(), decoding
+            _send(channel, Alive(decoding))
+
+    try:
+        alive(False)
+        return store_recording(Workspace(Path(order.workspace)), order.listing, order.digest, order.settings, alive)
+    except BadRecording as error:
+        return Refused(error.fault, str(error), error.passing)
+    except (OmnijarvisError, OSError) as error:
+        return Failed(str(for_user(error)))
+    except Exception:
+        return Bug(traceback.format_exc())
+
+
+def main() -> None:
+    follow_parent(int(sys.argv[1]))
+    # Whatever a library prints must not pass for a report.
+    channel = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    try:
+        for line in sys.stdin.buffer:
+            _send(channel, _carry_out(msgspec.json.decode(line, type=Order), channel))
+    except BrokenPipeError:
+        pass
+
+
+if __name__ == "__main__":
+    main()

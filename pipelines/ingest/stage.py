@@ -1,0 +1,133 @@
+"""Find what is new, have the workers read it, and account for every recording."""
+
+import functools
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ...schemas.actions import TICKS_PER_HOUR
+from ...schemas.errors import OmnijarvisError, UsageError
+from ...schemas.recordings import Catalog, Entry, Selection
+from ...transforms.cataloguing import Pending, reconcile
+from ...transforms.selecting import choose, merge_selections
+from .. import layout
+from ..catalog import journal_key, load_catalog, save_catalog
+from ..job import Job, Result, lease
+from ..memory import recall, remember
+from ..runner import files_meter, run_each
+from ..sources import canonical, list_sources
+from ..workspace import Workspace
+from .supervisor import ingest_recording
+
+_log = logging.getLogger(__name__)
+_NAMED_IN_LOG = 10
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one command adds to the sources that the workspace remembers."""
+
+    sources: Sequence[str] = ()
+    # Fields of a Selection.
+    filters: dict[str, Any] = field(default_factory=dict)
+    retry: bool = False
+
+
+class Survey(NamedTuple):
+    selections: list[Selection]
+    catalog: Catalog
+    pending: list[Pending]
+
+
+def survey(job: Job, request: Request) -> Survey:
+    """What ingest would do. Changes nothing."""
+    remembered = recall(job.workspace)
+    if "" in request.sources:
+        raise UsageError("a source is an empty string")
+    sources = [canonical(source, job.workspace.root) for source in request.sources]
+    selections = merge_selections(remembered.selections, sources, request.filters)
+    if not selections:
+        raise UsageError(f"{job.workspace.root} has no sources yet: name a folder, a video or an index")
+    new = set(sources).difference(*(selection.sources for selection in remembered.selections))
+    found = list_sources(job, selections, new)
+    old = load_catalog(job.workspace)
+    chosen = choose(found.groups, old.entries)
+    if chosen.listed and not chosen.selected:
+        raise UsageError(f"none of the {len(chosen.listed):,} listed recordings passes the filters")
+    catalog, pending = reconcile(
+        old,
+        chosen,
+        job.settings.ingest,
+        stored=_stored_keys(job.workspace),
+        retry=request.retry,
+        whole=found.whole,
+    )
+    return Survey(selections, catalog, pending)
+
+
+def ingest(job: Job, request: Request) -> Result:
+    workspace = job.workspace
+    if not workspace.exists(layout.MEMORY):
+        # A mistyped source must not leave a new workspace behind.
+        survey(job, request)
+    with lease(workspace, "ingest"):
+        selections, catalog, pending = survey(job, request)
+        remember(workspace, settings=job.settings, selections=selections)
+        save_catalog(workspace, catalog)
+        before = _stored_keys(workspace)
+        if pending:
+            pending.sort(key=lambda one: -(one.listing.size or 0))
+            run_each(
+                job,
+                functools.partial(ingest_recording, workspace, job.settings.ingest),
+                pending,
+                files_meter(job, "ingest", "recordings", [journal_key(one.listing.id) for one in pending]),
+                seconds=sum(one.listing.size or 1e8 for one in pending) / 5e6,
+            )
+            catalog = load_catalog(workspace)
+            save_catalog(workspace, catalog)
+    tried = [catalog.entries[one.listing.id] for one in pending]
+    _warn(tried)
+    if not catalog.ingested():
+        raise _nothing_usable(catalog)
+    done = sum(entry.state == "ingested" and entry.key not in before for entry in tried)
+    return {"done": done, "reused": len(catalog.ingested()) - done, **tally(catalog)}
+
+
+def _stored_keys(workspace: Workspace) -> set[str]:
+    """The output keys that have all their files."""
+    files = {f"{layout.TRUNKS}/{name}" for name in workspace.names(layout.TRUNKS)}
+    keys = {name.rpartition("/")[2].partition(".")[0] for name in files}
+    return {key for key in keys if files.issuperset(layout.trunk_files(key))}
+
+
+def tally(catalog: Catalog) -> Result:
+    ingested = catalog.ingested()
+    faults = Counter(entry.fault for entry in catalog.entries.values() if entry.state == "quarantined")
+    return {
+        "listed": max(catalog.listed, len(catalog.entries)),
+        "ingested": len(ingested),
+        "quarantined": faults.total(),
+        "duplicates": len(catalog.duplicates),
+        "faults": dict(faults.most_common()),
+        "trunks": sum(entry.trunks for entry in ingested),
+        "hours": round(sum(entry.ticks for entry in ingested) / TICKS_PER_HOUR, 4),
+    }
+
+
+def _warn(tried: list[Entry]) -> None:
+    lines = [f"quarantined {entry.id}: {entry.reason}" for entry in tried if entry.state == "quarantined"]
+    lines += [f"{entry.id}: {entry.warning}" for entry in tried if entry.warning]
+    for line in lines[:_NAMED_IN_LOG]:
+        _log.warning("%s", line)
+    if len(lines) > _NAMED_IN_LOG:
+        _log.warning("and %d more: `omnijarvis status` lists them", len(lines) - _NAMED_IN_LOG)
+
+
+def _nothing_usable(catalog: Catalog) -> OmnijarvisError:
+    first = next(iter(catalog.entries.values()), None)
+    if first is None:
+        return OmnijarvisError("no usable recording: the sources hold none")
+    return OmnijarvisError(f"no usable recording: {len(catalog.entries):,} quarantined, the first as {first.reason}")

@@ -1,0 +1,75 @@
+"""Where each thing lies in a workspace. docs/formats.md describes the files."""
+
+MEMORY = "workspace.json"
+LEASES = ".leases"
+
+CATALOG = "catalog/catalog.json"
+JOURNAL = "catalog/journal"
+TRUNKS = "trunks"
+
+TOKENIZERS = "tokenizers"
+CURRENT_TOKENIZER = "tokenizers/current.json"
+TOKENIZER_FILES = ("model.safetensors", "config.json")
+
+SHARDS = "shards"
+PACK = "pack.json"
+CHECKS = "checks"
+
+RELEASES = "releases"
+LATEST = "releases/latest.json"
+
+
+def trunk_table(key: str) -> str:
+    return f"{TRUNKS}/{key}.parquet"
+
+
+def trunk_media(key: str) -> str:
+    return f"{TRUNKS}/{key}.tar"
+
+
+def trunk_marker(key: str) -> str:
+    return f"{TRUNKS}/{key}.json"
+
+
+def trunk_files(key: str) -> tuple[str, str, str]:
+    return trunk_media(key), trunk_table(key), trunk_marker(key)
+
+
+def tokenizer(tokenizer_id: str) -> str:
+    return f"{TOKENIZERS}/{tokenizer_id}"
+
+
+def token_folder(tokenizer_id: str) -> str:
+    return f"tokens/{tokenizer_id}"
+
+
+def tokens(tokenizer_id: str, key: str) -> str:
+    return f"{token_folder(tokenizer_id)}/{key}.parquet"
+
+
+def text_folder(writer_id: str) -> str:
+    return f"texts/{writer_id}"
+
+
+def texts(writer_id: str, key: str) -> str:
+    return f"{text_folder(writer_id)}/{key}.json"
+
+
+def shard(key: str) -> str:
+    return f"{SHARDS}/{key}.tar"
+
+
+def shard_marker(key: str) -> str:
+    return f"{SHARDS}/{key}.json"
+
+
+def shard_rows(key: str) -> str:
+    return f"{CHECKS}/{key}.parquet"
+
+
+def verdict(pack_id: str) -> str:
+    return f"{CHECKS}/{pack_id}.json"
+
+
+def release(pack_id: str) -> str:
+    return f"{RELEASES}/{pack_id}"

@@ -1,0 +1,61 @@
+"""Turn the sources that a user names into listed recordings."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ...schemas.errors import OmnijarvisError
+from ...schemas.recordings import Listing, Selection
+from ..job import Job
+from .folders import list_path
+from .indexes import is_remote, list_index
+
+_log = logging.getLogger(__name__)
+
+
+class Found(NamedTuple):
+    # What each selection's sources hold, before its filters.
+    groups: list[tuple[Selection, list[Listing]]]
+    # False if a source could not be read: what it held may still exist.
+    whole: bool
+
+
+def list_sources(job: Job, selections: Sequence[Selection], new: set[str]) -> Found:
+    """A `new` source must exist and hold recordings. One that the workspace knows may have gone."""
+    groups, whole = [], True
+    for selection in selections:
+        listings = []
+        for source in selection.sources:
+            try:
+                found = _list_source(job, source)
+            except OmnijarvisError as error:
+                if source in new:
+                    raise
+                _log.warning("%s; what was ingested from it is kept", error)
+                found, whole = [], False
+            if not found and source in new:
+                raise OmnijarvisError(f"no recordings in {source}: a recording is NAME.mp4 with NAME.jsonl beside it")
+            listings += found
+        groups.append((selection, listings))
+    return Found(groups, whole)
+
+
+def _list_source(job: Job, source: str) -> list[Listing]:
+    if is_remote(source):
+        return list_index(source, job.settings.ingest)
+    # A source inside the workspace is remembered relative to it, and moves with it.
+    path = job.workspace.root / source
+    if path.suffix.lower() == ".json" and path.is_file():
+        return list_index(str(path), job.settings.ingest)
+    return list_path(path)
+
+
+def canonical(source: str, workspace_root: Path) -> str:
+    """The form in which a source is remembered: the same from any working directory."""
+    if is_remote(source):
+        return source
+    path = Path(source).expanduser()
+    # A link to a file is not followed: its log lies beside the link.
+    path = path.parent.resolve() / path.name if path.is_file() else path.resolve()
+    return str(path.relative_to(workspace_root) if path.is_relative_to(workspace_root) else path)

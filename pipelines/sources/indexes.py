@@ -1,0 +1,117 @@
+"""Recordings listed in a VPT index: `{"basedir": URL, "relpaths": [...]}`."""
+
+import io
+import os
+import posixpath
+import re
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+
+import msgspec
+
+from ...schemas.errors import BadRecording, OmnijarvisError, UsageError
+from ...schemas.recordings import Listing
+from ...schemas.settings import IngestSettings
+from ...transforms import limits
+from ...transforms.names import LOG_EXTENSION, VIDEO_EXTENSIONS, recording_id, task_of, version_of
+from .folders import local_listing
+
+PUBLIC_BASE = "https://openaipublic.blob.core.windows.net/minecraft-rl/"
+PUBLIC_INDEXES = {
+    "vpt:6.x": "all_6xx_Jun_29.json",
+    "vpt:7.x": "all_7xx_Apr_6.json",
+    "vpt:8.x": "all_8xx_Jun_29.json",
+    "vpt:9.x": "all_9xx_Jun_29.json",
+    "vpt:10.x": "all_10xx_Jun_29.json",
+    "basalt:find-cave": "find-cave-Jul-28.json",
+    "basalt:waterfall": "waterfall-Jul-28.json",
+    "basalt:pen-animals": "pen-animals-Jul-28.json",
+    "basalt:build-house": "build-house-Jul-28.json",
+}
+_REMOTE = re.compile(r"vpt:|basalt:|[a-z][a-z0-9+]*://")
+
+
+class _Index(msgspec.Struct):
+    basedir: str
+    relpaths: list[str]
+
+
+def is_remote(source: str) -> bool:
+    return bool(_REMOTE.match(source))
+
+
+def is_url(location: str) -> bool:
+    return location.startswith(("http://", "https://"))
+
+
+def mirrored(url: str, settings: IngestSettings) -> str:
+    """Listings keep the public URL, so that changing the mirror downloads nothing again."""
+    if settings.mirror and url.startswith(PUBLIC_BASE):
+        return f"{settings.mirror.rstrip('/')}/{url.removeprefix(PUBLIC_BASE)}"
+    return url
+
+
+def list_index(source: str, settings: IngestSettings) -> list[Listing]:
+    """`source` is an index's path, URL or public name, or the URL of one video."""
+    location = _locate(source)
+    if is_url(location) and location.lower().endswith(VIDEO_EXTENSIONS):
+        folder, _, name = location.rpartition("/")
+        return [_listing(folder, unquote(name))]
+    try:
+        index = msgspec.json.decode(_read(location, settings), type=_Index)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise UsageError(f"{source} is not a VPT index with `basedir` and `relpaths`: {error}") from None
+    if is_url(index.basedir):
+        base = index.basedir
+    elif is_url(location) or is_remote(index.basedir):
+        # An index from elsewhere must not point at this machine's files.
+        raise UsageError(f"{source}: `basedir` must be an http or https URL, not {index.basedir!r}")
+    else:
+        base = os.path.normpath(Path(location).parent / index.basedir)
+    return [_listing(base.rstrip("/"), relpath) for relpath in index.relpaths]
+
+
+def _locate(source: str) -> str:
+    if source in PUBLIC_INDEXES:
+        return f"{PUBLIC_BASE}snapshots/{PUBLIC_INDEXES[source]}"
+    if is_remote(source) and not is_url(source):
+        raise UsageError(
+            f"unknown source {source!r}: give a path, an http or https URL, or one of {', '.join(PUBLIC_INDEXES)}"
+        )
+    if is_url(source) and "@" in source.split("/")[2]:
+        raise UsageError("a source's URL is stored in the workspace, so put its password in ~/.netrc instead")
+    return source
+
+
+def _read(location: str, settings: IngestSettings) -> bytes:
+    if is_url(location):
+        from .download import download
+
+        buffer = io.BytesIO()
+        try:
+            download(mirrored(location, settings), buffer, limits.INDEX_BYTES, settings)
+        except BadRecording as error:
+            raise (OmnijarvisError if error.passing else UsageError)(f"cannot fetch the index: {error}") from None
+        data = buffer.getvalue()
+    else:
+        try:
+            with open(location, "rb") as file:
+                data = file.read(limits.INDEX_BYTES)
+        except OSError as error:
+            raise UsageError(f"cannot read {location}: {error.strerror}") from None
+    return data.removeprefix(b"\xef\xbb\xbf")
+
+
+def _listing(base: str, relpath: str) -> Listing:
+    # The real indexes name the video; the VPT README shows them without an extension.
+    stem, extension = posixpath.splitext(relpath.lstrip("/"))
+    if extension.lower() not in VIDEO_EXTENSIONS:
+        stem, extension = stem if extension == LOG_EXTENSION else stem + extension, ".mp4"
+    id_ = recording_id(stem)
+    folder, name = f"{base}/{stem}".split("/")[-2:]
+    if not is_url(base):
+        video, log = (f"{base}/{stem}{ending}" for ending in (extension, LOG_EXTENSION))
+        return local_listing(id_, video, log, folder, name)
+    url = f"{base}/{quote(stem)}"
+    stamp = urlsplit(url).path
+    return Listing(id_, url + extension, url + LOG_EXTENSION, stamp, None, version_of(folder), task_of(folder, name))

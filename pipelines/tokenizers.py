@@ -1,0 +1,81 @@
+"""The tokenizers of a workspace, and which of them is current."""
+
+import hashlib
+from pathlib import Path
+
+from ..schemas.errors import OmnijarvisError, UsageError
+from ..schemas.stored import Pointer, decode, fingerprint
+from ..schemas.tokenizer import Architecture, TokenizerInfo
+from . import layout
+from .workspace import Workspace
+
+WEIGHTS, CONFIG = layout.TOKENIZER_FILES
+
+
+def tokenizer_id(shape: Architecture, weights: bytes) -> str:
+    return fingerprint(shape, hashlib.sha256(weights).hexdigest())[:16]
+
+
+def stored_tokenizers(workspace: Workspace) -> dict[str, TokenizerInfo]:
+    ids = sorted(name for name in workspace.names(layout.TOKENIZERS) if "." not in name)
+    infos = (workspace.load(f"{layout.tokenizer(id_)}/{CONFIG}", TokenizerInfo) for id_ in ids)
+    return {info.id: info for info in infos if info is not None}
+
+
+def current_tokenizer(workspace: Workspace) -> TokenizerInfo | None:
+    pointer = workspace.load(layout.CURRENT_TOKENIZER, Pointer)
+    return pointer and workspace.load(f"{layout.tokenizer(pointer.id)}/{CONFIG}", TokenizerInfo)
+
+
+def require_tokenizer(workspace: Workspace, trunk_length: int) -> TokenizerInfo:
+    info = current_tokenizer(workspace)
+    if info is None:
+        raise OmnijarvisError(f"{workspace.root} has no tokenizer: run `omnijarvis train tokenizer` first")
+    if info.architecture.trunk_length != trunk_length:
+        raise OmnijarvisError(
+            f"tokenizer {info.id} is for trunks of {info.architecture.trunk_length} ticks, and these have "
+            f"{trunk_length}: run `omnijarvis train tokenizer`, or pick another with --tokenizer"
+        )
+    return info
+
+
+def read_weights(workspace: Workspace, info: TokenizerInfo) -> bytes:
+    key = f"{layout.tokenizer(info.id)}/{WEIGHTS}"
+    return _checked(info, workspace.read(key), workspace.path(key))
+
+
+def store_tokenizer(workspace: Workspace, info: TokenizerInfo, weights: bytes) -> None:
+    workspace.write(f"{layout.tokenizer(info.id)}/{WEIGHTS}", weights)
+    workspace.save(f"{layout.tokenizer(info.id)}/{CONFIG}", info)
+
+
+def make_current(workspace: Workspace, info: TokenizerInfo) -> None:
+    workspace.save(layout.CURRENT_TOKENIZER, Pointer(info.id))
+
+
+def pick_tokenizer(workspace: Workspace, name: str) -> None:
+    """Make a tokenizer current. `name` is an id in the workspace, a tokenizer's folder, or a release."""
+    known = stored_tokenizers(workspace)
+    info = known.get(name)
+    if info is None:
+        info, weights = _read_folder(name, list(known))
+        if info.id not in known:
+            store_tokenizer(workspace, info, weights)
+    make_current(workspace, info)
+
+
+def _read_folder(name: str, known: list[str]) -> tuple[TokenizerInfo, bytes]:
+    path = Path(name).expanduser()
+    for folder in (path, path / "tokenizer"):
+        if (folder / CONFIG).is_file() and (folder / WEIGHTS).is_file():
+            info = decode((folder / CONFIG).read_bytes(), TokenizerInfo, str(folder / CONFIG))
+            return info, _checked(info, (folder / WEIGHTS).read_bytes(), folder / WEIGHTS)
+    raise UsageError(
+        f"{name!r} is neither a tokenizer's folder nor an id in this workspace ({', '.join(known) or 'none'})"
+    )
+
+
+def _checked(info: TokenizerInfo, weights: bytes, origin: Path) -> bytes:
+    if tokenizer_id(info.architecture, weights) != info.id:
+        raise OmnijarvisError(f"{origin} is damaged: these are not the weights of tokenizer {info.id}")
+    return weights

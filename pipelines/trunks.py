@@ -1,0 +1,59 @@
+"""Read a recording's trunks, images and tokens."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+from ..schemas.arrow import TOKENS, TRUNKS
+from ..schemas.errors import OmnijarvisError
+from ..schemas.recordings import Entry, Ingested
+from ..schemas.texts import Window
+from ..schemas.trunks import Trunk
+from ..transforms.archives import from_parquet
+from ..transforms.video.pictures import Pixels, stack_observations, strip_frames
+from ..transforms.windows import windows_of
+from . import layout
+from .workspace import Workspace
+
+ALL = slice(None)
+
+
+def read_table(workspace: Workspace, key: str, schema: pa.Schema, rows: slice = ALL) -> list[dict[str, Any]]:
+    return from_parquet(workspace.read(key), schema, str(workspace.path(key)))[rows].to_pylist(maps_as_pydicts="strict")
+
+
+def read_trunks(workspace: Workspace, key: str, rows: slice = ALL) -> list[Trunk]:
+    return msgspec.convert(read_table(workspace, layout.trunk_table(key), TRUNKS, rows), list[Trunk])
+
+
+def read_windows(workspace: Workspace, entry: Entry, size: int) -> list[Window]:
+    history = workspace.require(layout.trunk_marker(entry.key), Ingested).history
+    return windows_of(entry.id, entry.listing.task, history, read_trunks(workspace, entry.key), size)
+
+
+def read_tokens(workspace: Workspace, tokenizer_id: str, key: str) -> list[list[int]]:
+    return [row["behavior"] for row in read_table(workspace, layout.tokens(tokenizer_id, key), TOKENS)]
+
+
+def read_frames(workspace: Workspace, key: str, trunk: Trunk) -> Pixels:
+    """One trunk's frames, read without the rest of its recording: (ticks, 128, 128, 3), RGB."""
+    with _decoding(workspace, key):
+        return strip_frames(workspace.read(layout.trunk_media(key), trunk.frames))
+
+
+def read_observations(workspace: Workspace, key: str, trunks: Sequence[Trunk]) -> bytes:
+    """One JPEG with the trunks' observations top to bottom."""
+    with _decoding(workspace, key):
+        return stack_observations([workspace.read(layout.trunk_media(key), one.observation) for one in trunks])
+
+
+@contextmanager
+def _decoding(workspace: Workspace, key: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        path = workspace.path(layout.trunk_media(key))
+        raise OmnijarvisError(f"{path} is damaged ({error}): delete it and run again") from None

@@ -1,0 +1,45 @@
+"""A window of play, and the texts written about it."""
+
+import msgspec
+
+from .stored import Document
+from .trunks import Event, Tally, Trunk
+
+RULES = "rules"
+
+
+class Window(msgspec.Struct, frozen=True):
+    recording: str
+    index: int
+    # The BASALT task, if the recording has one.
+    task: str | None
+    # Everything that the game counted before the window.
+    history: list[Tally]
+    trunks: list[Trunk]
+
+    @property
+    def events(self) -> list[Event]:
+        return [event for trunk in self.trunks for event in trunk.events]
+
+
+class Text(msgspec.Struct, frozen=True):
+    text: str
+    # `rules`, or the name of a model.
+    writer: str = RULES
+
+
+class StepTexts(msgspec.Struct, frozen=True):
+    caption: Text
+    thought: Text
+
+
+class WindowTexts(msgspec.Struct, frozen=True):
+    instruction: Text
+    memory: Text
+    steps: list[StepTexts]
+
+
+class Texts(Document):
+    """One recording's texts, a window at a time."""
+
+    windows: list[WindowTexts]

@@ -1,0 +1,83 @@
+"""The game, with its state in Minecraft's words."""
+
+from typing import Any
+
+import crafter
+import numpy as np
+
+from ...schemas.trunks import FRAME_SIZE, Inventory
+from ...transforms.video.pictures import Pixels
+from .controls import ACTIONS
+
+Cell = tuple[int, int]
+
+_VITALS = ("health", "food", "drink", "energy")
+# The Minecraft counters that each achievement raises.
+_COUNTERS = {
+    "collect_wood": ("mine_block:tree", "pickup:wood"),
+    "collect_stone": ("mine_block:stone", "pickup:stone"),
+    **{f"collect_{ore}": (f"mine_block:{ore}_ore", f"pickup:{ore}") for ore in ("coal", "iron", "diamond")},
+    "collect_sapling": ("pickup:sapling",),
+    "collect_drink": ("custom:drink_water",),
+    "wake_up": ("custom:wake_up",),
+    "eat_cow": ("kill_entity:cow",),
+    "eat_plant": ("use_item:apple",),
+    "defeat_zombie": ("kill_entity:zombie",),
+    "defeat_skeleton": ("kill_entity:skeleton",),
+    "place_stone": ("use_item:stone",),
+    "place_table": ("use_item:crafting_table",),
+    "place_furnace": ("use_item:furnace",),
+    "place_plant": ("use_item:sapling",),
+    **{
+        action: (f"craft_item:{action.removeprefix('make_').replace('wood_', 'wooden_')}",)
+        for action in ACTIONS
+        if action.startswith("make_")
+    },
+}
+
+
+class _RepeatableEnv(crafter.Env):
+    def _balance_chunk(self, chunk: Any, objs: Any) -> None:
+        # Crafter draws from an unordered set here, so the same seed and actions could diverge.
+        super()._balance_chunk(chunk, sorted(objs, key=lambda thing: tuple(thing.pos)))
+
+
+class World:
+    def __init__(self, seed: int) -> None:
+        self._env: Any = _RepeatableEnv(size=(FRAME_SIZE, FRAME_SIZE), seed=seed)
+        self.frame: Pixels = self._env.reset()
+        self.over = False
+
+    def step(self, action: str) -> None:
+        self.frame, _, self.over, _ = self._env.step(ACTIONS.index(action))
+
+    @property
+    def position(self) -> Cell:
+        x, y = np.asarray(self._env._player.pos).tolist()
+        return x, y
+
+    @property
+    def facing(self) -> Cell:
+        return self._env._player.facing
+
+    @property
+    def holdings(self) -> dict[str, int]:
+        """Items and vitals, in Crafter's words."""
+        return self._env._player.inventory
+
+    @property
+    def achievements(self) -> dict[str, int]:
+        return self._env._player.achievements
+
+    def at(self, cell: Cell) -> str | None:
+        """The creature in a cell, or else its material. None beyond the edge."""
+        material, creature = self._env._world[cell]
+        return type(creature).__name__.lower() if creature else material
+
+    def inventory(self) -> Inventory:
+        items = {name: count for name, count in self.holdings.items() if count and name not in _VITALS}
+        return {name.replace("wood_", "wooden_"): count for name, count in items.items()}
+
+    def counters(self) -> dict[str, int]:
+        """Cumulative, as `kind:name`."""
+        return {key: count for name, count in self.achievements.items() if count for key in _COUNTERS[name]}

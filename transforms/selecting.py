@@ -1,0 +1,56 @@
+"""Which of the listed recordings a workspace should hold."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from ..schemas.recordings import Listing, Selection
+from .names import player_of, version_matches
+
+
+class Chosen(NamedTuple):
+    selected: list[Listing]
+    # Each with the listing that counts in its place.
+    duplicates: list[tuple[Listing, Listing]]
+    # The id of every listed recording, selected or not.
+    listed: set[str]
+
+
+def merge_selections(
+    remembered: Sequence[Selection], sources: Sequence[str], filters: dict[str, Any]
+) -> list[Selection]:
+    """Sources add up. Naming one again replaces its filters; filters without a source apply to all."""
+    if not sources:
+        return [replace(selection, **filters) for selection in remembered]
+    others = [replace(old, sources=tuple(s for s in old.sources if s not in sources)) for old in remembered]
+    merged = [*(old for old in others if old.sources), Selection(tuple(sorted(set(sources))), **filters)]
+    return sorted(merged, key=lambda selection: selection.sources)
+
+
+def choose(groups: Sequence[tuple[Selection, list[Listing]]], known: Collection[str]) -> Chosen:
+    """A limit takes the `known` ids first, so that a source that grows does not push them out."""
+    candidates: dict[str, Listing] = {}
+    for selection, listings in groups:
+        matching = sorted((one for one in listings if _matches(one, selection)), key=lambda one: one.location)
+        ids = sorted(dict.fromkeys(one.id for one in matching), key=lambda id_: id_ not in known)
+        wanted = set(ids[: selection.limit])
+        for listing in matching:
+            # Overlapping sources list the same file, perhaps under two ids.
+            first = candidates.get(listing.location)
+            if listing.id in wanted and (first is None or (first.id not in known and listing.id in known)):
+                candidates[listing.location] = listing
+
+    winners: dict[str, Listing] = {}
+    duplicates = []
+    for listing in sorted(candidates.values(), key=lambda one: (not one.complete, one.location)):
+        if (winner := winners.setdefault(listing.id, listing)) is not listing:
+            duplicates.append((listing, winner))
+    listed = {candidates.get(one.location, one).id for _, listings in groups for one in listings}
+    return Chosen(list(winners.values()), duplicates, listed)
+
+
+def _matches(listing: Listing, selection: Selection) -> bool:
+    if selection.versions and not any(version_matches(listing.version, v) for v in selection.versions):
+        return False
+    return not selection.players or player_of(listing.id) in selection.players

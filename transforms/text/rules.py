@@ -1,0 +1,130 @@
+"""The built-in writer. Each function is given only what its text may know."""
+
+import re
+from random import Random
+
+from ...schemas.texts import StepTexts, Text, Window, WindowTexts
+from ...schemas.trunks import Inventory, Pose, Tally, Trunk
+from . import phrases
+from .activity import activity_of
+from .deeds import TOOL, Deed, clauses, deeds_of, foremost, mishaps
+from .nouns import counted, in_general, listed, sentence, words_of
+
+# Raise it when the same window would get other texts.
+VERSION = 1
+
+_SEA_LEVEL = 63
+# What a product is made of, where that is the natural reason for making it.
+_MADE_FROM = (
+    (r"(\w+)_planks", r"\1_log"),
+    (r"stick|crafting_table|wooden_\w+", r"\\w+_planks|wood"),
+    (r"furnace|stone_\w+", "cobblestone|stone"),
+    (r"(iron|gold)_ingot", r"\1_ore"),
+    (r"iron_\w+", "iron_ingot|iron"),
+    (r"diamond_\w+", "diamond"),
+    (r"torch", "coal|charcoal"),
+)
+
+
+def write_window(window: Window) -> WindowTexts:
+    def dice(*text: object) -> Random:
+        # Each text has its own seed, so that no text's wording depends on what another one knows.
+        return Random(f"{window.recording}/{window.index}/{text}")
+
+    steps = [
+        StepTexts(
+            caption=Text(_caption(trunk.screen, trunk.pose, trunk.inventory, dice("caption", number))),
+            thought=Text(_thought(trunk, window.trunks[number + 1 :], window.task, dice("thought", number))),
+        )
+        for number, trunk in enumerate(window.trunks)
+    ]
+    return WindowTexts(Text(_instruction(window, dice("task"))), Text(_memory(window.history, dice("memory"))), steps)
+
+
+def _instruction(window: Window, dice: Random) -> str:
+    deeds = foremost(deeds_of(window.events), dice.choice((2, 3, 3, 4)))
+    if window.task:
+        task = dice.choice(phrases.TASKS[window.task])
+    elif deeds:
+        task = _in_order(clauses(deeds, dice.randrange(6), numbers=dice.random() < 0.75), dice)
+    else:
+        task = dice.choice(phrases.DOINGS[activity_of(window.trunks).kind])
+    return sentence(dice.choice(phrases.COMMANDS).format(task))
+
+
+def _memory(history: list[Tally], dice: Random) -> str:
+    # Mining comes before crafting, as it does in play, and like deeds share their verb.
+    order = ("mine_block", "kill_entity", "pickup", "craft_item")
+    deeds = sorted(
+        foremost([deed for deed in deeds_of(history) if deed.weight > 1], 7),
+        key=lambda deed: ((*order, deed.tally.kind).index(deed.tally.kind), deed.verbs, deed.weight),
+    )
+    done = clauses(deeds, dice.randrange(6), past=True) + mishaps(history)
+    openings = (dice.choice(phrases.RECOLLECTIONS), "I have also {}")
+    parts = (done[:2], done[2:]) if len(done) > 3 else (done,)
+    return " ".join(
+        sentence(opening.format(listed(part))) for opening, part in zip(openings, parts, strict=False) if part
+    )
+
+
+def _caption(screen: str, pose: Pose | None, inventory: Inventory, dice: Random) -> str:
+    if screen == "world":
+        view = _view(pose, dice)
+    else:
+        name = "a menu" if screen == "menu" else f"the {words_of(screen)} screen"
+        view = dice.choice((f"{name} is open", f"{name} fills the view", f"I am looking at {name}"))
+    ranked = sorted(inventory, key=lambda name: (not re.fullmatch(TOOL, name), -inventory[name]))
+    if not ranked:
+        return sentence(view)
+    items = listed([counted(name, inventory[name]) for name in ranked[:3]])
+    whole = ("I am carrying {}", "I have {} with me", "my inventory holds {}")
+    some = ("my inventory includes {}", "the things I carry include {}")
+    return f"{sentence(view)} {sentence(dice.choice(whole if len(ranked) <= 3 else some).format(items))}"
+
+
+def _view(pose: Pose | None, dice: Random) -> str:
+    if pose is None:
+        return dice.choice(("the world is in view, with no menu open", "no menu is open", "I am out in the world"))
+    gazes = ((-45, "steeply upward"), (-15, "upward"), (20, "straight ahead"), (55, "downward"))
+    gaze = next((words for limit, words in gazes if pose.pitch < limit), "down at my feet")
+    place = ", far below sea level" if pose.y < _SEA_LEVEL - 20 else ", high up" if pose.y > _SEA_LEVEL + 35 else ""
+    return dice.choice(("I am looking {}", "my view is pointed {}", "I am facing {}")).format(gaze) + place
+
+
+def _thought(trunk: Trunk, later: list[Trunk], task: str | None, dice: Random) -> str:
+    deeds = foremost(deeds_of(trunk.events), 2)
+    if deeds:
+        main = max(deeds, key=lambda deed: deed.weight)
+        reason = _means(deeds[0], trunk.inventory) or dice.choice(phrases.REASONS[main.topic])
+        plan = _in_order(clauses(deeds, dice.randrange(6), numbers=dice.random() < 0.5), dice)
+    else:
+        kind = activity_of([trunk]).kind
+        plan = dice.choice(phrases.DOINGS[kind])
+        ahead = foremost([deed for one in later[:2] for deed in deeds_of(one.events) if deed.weight > 3], 1)
+        if ahead:
+            aim = dice.choice(("my next goal is to {}", "the next job is to {}", "soon I'll have to {}"))
+            reason = aim.format(clauses(ahead, dice.randrange(6), numbers=False)[0])
+            return f"{sentence(reason)} {sentence('first ' + dice.choice(phrases.INTENTIONS[:5]).format(plan))}"
+        reason = dice.choice(phrases.TASK_MOTIVES[task] if task else phrases.MOTIVES[kind])
+    intention = dice.choice(phrases.INTENTIONS).format(plan)
+    if dice.random() < 0.5:
+        return sentence(f"{reason}, so {intention}")
+    return f"{sentence(reason)} {sentence(intention)}"
+
+
+def _means(deed: Deed, inventory: Inventory) -> str | None:
+    """The material at hand for what is about to be made."""
+    for product, material in _MADE_FROM:
+        if deed.tally.kind == "craft_item" and (match := re.fullmatch(product, deed.tally.name)):
+            held = next((name for name in inventory if re.fullmatch(match.expand(material), name)), None)
+            if held is None:
+                return None
+            amount = in_general(held) if inventory[held] > 12 else counted(held, inventory[held])
+            return f"I have {amount} to work with"
+    return None
+
+
+def _in_order(steps: list[str], dice: Random) -> str:
+    if len(steps) > 1 and dice.random() < 0.35:
+        return f"{listed(steps[:-1])}, then {steps[-1]}"
+    return listed(steps)

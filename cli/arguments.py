@@ -55,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         return sub
 
     demo = command("demo", "build a corpus from scripted Crafter play, with no key or download")
-    demo.add_argument("--episodes", type=_positive, default=24, metavar="N", help="how many to record (default: 24)")
+    demo.add_argument("--episodes", type=_positive, default=16, metavar="N", help="how many to record (default: 16)")
     subs = {
         "run": command("run", "run every stage, from ingest to publish"),
         "plan": command("plan", "tell what a run would do and cost, and change nothing"),

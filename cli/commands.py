@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..pipelines import layout
 from ..pipelines.annotate import annotate
-from ..pipelines.demo import demo
+from ..pipelines.demo import DEMO_SETTINGS, demo
 from ..pipelines.ingest.stage import Request, ingest
 from ..pipelines.job import Job, Result
 from ..pipelines.memory import recall, remember
@@ -35,9 +35,10 @@ _STAGES = {
 
 def execute(arguments: Namespace) -> Result:
     workspace, command = Workspace.at(arguments.workspace), arguments.command
-    if command not in (*_ON_SOURCES, "demo") and not workspace.exists(layout.MEMORY):
+    new = not workspace.exists(layout.MEMORY)
+    if new and command not in (*_ON_SOURCES, "demo"):
         raise UsageError(f"{workspace.root} is not a workspace: `omnijarvis run SOURCE -w` makes one")
-    settings = configure(recall(workspace).settings, arguments)
+    settings = configure(DEMO_SETTINGS if new and command == "demo" else recall(workspace).settings, arguments)
     job = Job(workspace, settings, arguments.workers, arguments.beam_args)
     if arguments.tokenizer is not None:
         pick_tokenizer(workspace, arguments.tokenizer)

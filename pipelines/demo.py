@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from ..schemas.errors import UsageError
+from ..schemas.settings import CorpusSettings, Settings
 from ..schemas.stored import fingerprint
 from . import layout
 from .ingest.stage import Request
@@ -18,6 +19,8 @@ from .runner import files_meter, run_each
 from .workspace import Workspace
 
 _FOLDER = "demo-recordings"
+# Episodes are short and few: these give some samples a memory, and the validation split some trunks.
+DEMO_SETTINGS = Settings(corpus=CorpusSettings(window=2, validation_share=0.15))
 
 
 def demo(job: Job, episodes: int) -> Result:
@@ -31,7 +34,7 @@ def demo(job: Job, episodes: int) -> Result:
         meter = files_meter(job, "play Crafter", "episodes", [f"{_name(seed)}.jsonl" for seed in pending])
         run_each(job, functools.partial(_record, workspace), pending, meter, seconds=2 * len(pending))
     result = run(job, Request([str(workspace.path(_FOLDER))]))
-    return result | {"sample": result["release"] and _longest_sample(Path(result["release"]))}
+    return result | {"sample": result["release"] and _fullest_sample(Path(result["release"]))}
 
 
 def _name(seed: int) -> str:
@@ -47,8 +50,8 @@ def _record(workspace: Workspace, seed: int) -> None:
         write_recording(scripted_episode(seed), video, log)
 
 
-def _longest_sample(release: Path) -> Result:
+def _fullest_sample(release: Path) -> Result:
     with tarfile.open(min((release / layout.SHARDS).iterdir())) as shard:
         files = [shard.extractfile(member) for member in shard if member.name.endswith(".json")]
         samples = [msgspec.json.decode(file.read()) for file in files if file]
-    return max(samples, key=lambda sample: len(sample["steps"]))
+    return max(samples, key=lambda sample: (bool(sample["memory"]), len(sample["steps"])))

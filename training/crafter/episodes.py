@@ -9,8 +9,8 @@ from .controls import buttons_of
 from .player import play
 from .world import World
 
-_GOALS = 24
-_LONGEST = 500
+_GOALS = 80
+_LONGEST = 512
 
 
 def scripted_episode(seed: int) -> Iterator[Moment]:

@@ -34,12 +34,20 @@ def play(world: World, dice: Random, goals: int) -> Skill:
     habits = dice.sample(choices, dice.randint(2, 4))
     for _ in range(goals):
         try:
-            for action in dice.choice(habits)():
+            for action in _upkeep(world) or dice.choice(habits)():
                 while (blow := _fight(world)) is not None:
                     yield blow
                 yield action
         except _Stuck:
             continue
+
+
+def _upkeep(world: World) -> Skill | None:
+    if world.holdings["drink"] <= 4:
+        return _achieve(world, "collect_drink", "water", 9 - world.holdings["drink"])
+    if world.holdings["food"] <= 4:
+        return _achieve(world, "eat_cow", "cow", 1)
+    return None
 
 
 def _fight(world: World) -> str | None:

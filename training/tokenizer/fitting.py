@@ -46,7 +46,7 @@ def threads(count: int) -> Iterator[None]:
 def new_model(shape: Architecture, seed: int) -> BehaviorTokenizer:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        return BehaviorTokenizer(shape)
+        return BehaviorTokenizer(shape).eval()
 
 
 def fit(model: BehaviorTokenizer, trunks: Trunks, preset: Preset, steps: int, seed: int) -> Iterator[int]:
@@ -54,11 +54,12 @@ def fit(model: BehaviorTokenizer, trunks: Trunks, preset: Preset, steps: int, se
     optimizer = torch.optim.AdamW(
         model.parameters(), preset.learning_rate, weight_decay=preset.weight_decay, fused=True
     )
+    model.train()
     order = _epochs(trunks.total, Random(seed))
     for step in range(1, steps + 1):
         warm_up, decay = min(step / (0.05 * steps), 1), 0.5 + 0.5 * math.cos(math.pi * (step - 1) / steps)
         optimizer.param_groups[0]["lr"] = preset.learning_rate * warm_up * decay
-        batch = collate([trunks.load(number) for number in islice(order, min(preset.batch_size, trunks.total))])
+        batch = collate([trunks.load(number) for number in islice(order, preset.batch_size)])
         loss = model.loss(batch, model.encode(batch.frames, batch.present)) / batch.present.sum()
         if not loss.isfinite():
             raise OmnijarvisError(f"the tokenizer's loss is {loss.item()} at step {step}: try another seed")
@@ -67,6 +68,7 @@ def fit(model: BehaviorTokenizer, trunks: Trunks, preset: Preset, steps: int, se
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         yield step
+    model.eval()
 
 
 def _epochs(total: int, dice: Random) -> Iterator[int]:

@@ -9,6 +9,9 @@ from ...schemas.tokenizer import Architecture
 from .batches import Batch
 from .fsq import FSQ
 
+# A normal latent of this spread uses a dimension's levels about equally.
+_SPREAD = 0.75
+
 
 class Block(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
@@ -60,7 +63,10 @@ class BehaviorTokenizer(nn.Module):
         super().__init__()
         self.shape = shape
         self.encoder = FrameTransformer(shape, 6, shape.encoder_layers)
-        self.to_latent = nn.Linear(shape.width, len(shape.levels))
+        # Left to itself the latent drifts to where the quantizer saturates, and every trunk gets one code.
+        self.to_latent = nn.Sequential(
+            nn.Linear(shape.width, len(shape.levels), bias=False), nn.BatchNorm1d(len(shape.levels), affine=False)
+        )
         self.fsq = FSQ(shape.levels)
         self.from_code = nn.Linear(len(shape.levels), shape.width)
         self.decoder = FrameTransformer(shape, 3, shape.decoder_layers)
@@ -76,7 +82,7 @@ class BehaviorTokenizer(nn.Module):
         changes = torch.diff(images, dim=1, prepend=images[:, :1])
         states = self.encoder(torch.cat([images, 4 * changes], dim=-1), visible=present)
         pooled = (states * present[..., None]).sum(1) / present.sum(1, keepdim=True)
-        return self.fsq(self.to_latent(pooled))
+        return self.fsq(_SPREAD * self.to_latent(pooled))
 
     def decode(self, code: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:
         """Logits of each tick's buttons and camera bin, from the code and the frames up to that tick."""

@@ -14,4 +14,4 @@ def dump_weights(model: BehaviorTokenizer) -> bytes:
 def load_model(shape: Architecture, weights: bytes) -> BehaviorTokenizer:
     model = new_model(shape, seed=0)
     model.load_state_dict(safetensors.load(weights))
-    return model.eval()
+    return model

@@ -28,6 +28,7 @@ _FOOD = (
 )
 _ANIMALS = r"cow|pig|sheep|chicken|rabbit|cod|salmon|squid|mooshroom"
 
+_TIERS = ("netherite", "diamond", "iron", "stone")
 _PAST = {
     "dig": "dug", "dig up": "dug up", "break": "broken", "make": "made", "chop": "chopped", "cut": "cut",
     "chop down": "chopped down", "eat": "eaten", "pick up": "picked up", "put down": "put down",
@@ -59,7 +60,7 @@ _RULES = (
     _Rule("craft_item", r"(?:iron|gold)_ingot|charcoal|glass|stone|smooth_stone|brick", "smelt", ("smelt",), 8),
     _Rule("craft_item", r"cooked_\w+|baked_potato|dried_kelp", "food", ("cook",), 7),
     _Rule("craft_item", rf"{TOOL}|{_GEAR}", "tool", ("craft", "make"), 9),
-    _Rule("craft_item", r"crafting_table|furnace", "station", ("make", "craft"), 7),
+    _Rule("craft_item", r"crafting_table|furnace", "station", ("craft", "make"), 7),
     _Rule("craft_item", r"\w+_planks|stick", "parts", ("craft", "make"), 5),
     _Rule("craft_item", r".*", "craft", ("craft", "make"), 6),
     _Rule("kill_entity", _ANIMALS, "hunt", ("hunt", "kill"), 7),
@@ -116,16 +117,21 @@ def _deed(tally: Tally) -> Deed:
 
 
 def foremost(deeds: Sequence[Deed], limit: int) -> list[Deed]:
-    """The `limit` deeds that matter most, still in their order. Trifles give way to anything greater."""
-    ranked = sorted(deeds, key=lambda deed: (-deed.weight, -deed.tally.count))[:limit]
+    """The `limit` deeds that matter most, in their order. Trifles give way, and no topic takes all the room."""
+    by_weight = sorted(reversed(deeds), key=lambda deed: (-deed.weight, _tier(deed), -deed.tally.count))
+    ranked = [d for n, d in enumerate(by_weight) if sum(e.topic == d.topic for e in by_weight[:n]) < 3][:limit]
     return [deed for deed in deeds if deed in ranked and deed.weight >= min(ranked[0].weight, 3)]
+
+
+def _tier(deed: Deed) -> int:
+    return (*_TIERS, material := deed.tally.name.partition("_")[0]).index(material)
 
 
 def clauses(deeds: Sequence[Deed], variant: int, *, past: bool = False, numbers: bool = True) -> list[str]:
     """Verb phrases such as "craft four sticks and a torch". `variant` picks among synonyms."""
     phrases = []
     for position, (verbs, run) in enumerate(groupby(deeds, key=lambda deed: deed.verbs)):
-        verb = verbs[(variant + position * (len(verbs) == 2)) % len(verbs)]
+        verb = verbs[(variant + position) % len(verbs)]
         objects = listed([_object(deed, numbers) for deed in run])
         phrases.append(f"{_participle(verb) if past else verb} {objects}")
     return phrases
@@ -141,7 +147,7 @@ def _object(deed: Deed, numbers: bool) -> str:
     if deed.tally.kind == "custom":
         return _CUSTOM[name][2]
     if numbers or count == 1:
-        return counted(name, count, the=deed.topic == "take down")
+        return counted(name, count, the=deed.topic in ("take down", "set up"))
     return in_general(name) if deed.topic in ("tool", "station", "set up") else f"some {in_general(name)}"
 
 

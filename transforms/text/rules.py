@@ -56,12 +56,12 @@ def _memory(history: list[Tally], dice: Random) -> str:
     # Mining comes before crafting, as it does in play, and like deeds share their verb.
     order = ("mine_block", "kill_entity", "pickup", "craft_item")
     deeds = sorted(
-        foremost([deed for deed in deeds_of(history) if deed.weight > 1], 7),
+        foremost([deed for deed in deeds_of(history) if deed.weight > 1], 8),
         key=lambda deed: ((*order, deed.tally.kind).index(deed.tally.kind), deed.verbs, deed.weight),
     )
     done = clauses(deeds, dice.randrange(6), past=True) + mishaps(history)
     openings = (dice.choice(phrases.RECOLLECTIONS), "I have also {}")
-    parts = (done[:2], done[2:]) if len(done) > 3 else (done,)
+    parts = (done[:2], done[2:]) if len(done) > 2 else (done,)
     return " ".join(
         sentence(opening.format(listed(part))) for opening, part in zip(openings, parts, strict=False) if part
     )
@@ -94,13 +94,12 @@ def _view(pose: Pose | None, dice: Random) -> str:
 def _thought(trunk: Trunk, later: list[Trunk], task: str | None, dice: Random) -> str:
     deeds = foremost(deeds_of(trunk.events), 2)
     if deeds:
-        main = max(deeds, key=lambda deed: deed.weight)
-        reason = _means(deeds[0], trunk.inventory) or dice.choice(phrases.REASONS[main.topic])
+        reason = _means(deeds[0], trunk.inventory) or dice.choice(phrases.REASONS[deeds[0].topic])
         plan = _in_order(clauses(deeds, dice.randrange(6), numbers=dice.random() < 0.5), dice)
     else:
         kind = activity_of([trunk]).kind
         plan = dice.choice(phrases.DOINGS[kind])
-        ahead = foremost([deed for one in later[:2] for deed in deeds_of(one.events) if deed.weight > 3], 1)
+        ahead = foremost([deed for deed in deeds_of(e for one in later[:2] for e in one.events) if deed.weight > 3], 1)
         if ahead:
             aim = dice.choice(("my next goal is to {}", "the next job is to {}", "soon I'll have to {}"))
             reason = aim.format(clauses(ahead, dice.randrange(6), numbers=False)[0])

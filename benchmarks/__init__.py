@@ -1,0 +1,1 @@
+"""Measurements that docs/benchmarks.md quotes. Run them as `python -m benchmarks.NAME`."""

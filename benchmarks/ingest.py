@@ -1,0 +1,142 @@
+"""Ingest beside bare decoding and a plain reader; its scaling, storage and memory."""
+
+import argparse
+import json
+import logging
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import psutil
+
+from omnijarvis.pipelines.catalog import usable_recordings
+from omnijarvis.pipelines.ingest.stage import Request, ingest
+from omnijarvis.pipelines.job import Job
+from omnijarvis.pipelines.trunks import read_frames, read_trunks
+from omnijarvis.pipelines.workspace import Workspace
+from omnijarvis.schemas.settings import Settings
+
+from .footage import write_recordings
+from .measure import omnijarvis, report
+from .real_logs import DATA
+
+LINES = 6000
+_serial = count()
+
+
+def bare_decoding(video: Path) -> None:
+    with av.open(str(video)) as container:
+        container.streams.video[0].codec_context.thread_count = 1
+        for _ in container.decode(video=0):
+            pass
+
+
+def plain_reader(video: Path) -> None:
+    """What most loaders do, storing nothing."""
+    capture = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    with video.with_suffix(".jsonl").open() as log:
+        for line in log:
+            json.loads(line)
+            cv2.resize(cv2.cvtColor(capture.read()[1], cv2.COLOR_BGR2RGB), (128, 128), interpolation=cv2.INTER_LINEAR)
+
+
+def whole_ingest(video: Path) -> Workspace:
+    """The stage itself: listing, Beam, the reader process, hashing, parsing, decoding and storing."""
+    workspace = Workspace.at(video.parent.parent / f"workspace{next(_serial)}")
+    ingest(Job(workspace, Settings(), workers=1), Request([str(video)]))
+    return workspace
+
+
+def cpu_seconds(work: Callable[[Path], object], video: Path) -> float:
+    def used() -> float:
+        return time.process_time() + sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+
+    before = used()
+    work(video)
+    return used() - before
+
+
+def speed(video: Path, rounds: int) -> None:
+    readers = {"bare PyAV decoding": bare_decoding, "OpenCV and json": plain_reader, "ingest": whole_ingest}
+    # This pays for the imports and the reader process. The readers then take turns, as a machine's speed drifts.
+    whole_ingest(video)
+    times = [[cpu_seconds(reader, video) for reader in readers.values()] for _ in range(rounds)]
+    for column, name in enumerate(readers):
+        rate = LINES / statistics.median(row[column] for row in times)
+        ratios = sorted(row[0] / row[column] for row in times)
+        figure = f"{rate:,.0f}, {statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+        report(f"{name}: frames a CPU-second, of bare", figure, "0.80 or more" * (name == "ingest"))
+
+
+def storage(video: Path) -> None:
+    workspace = whole_ingest(video)
+    (entry,) = usable_recordings(workspace)
+    trunks = read_trunks(workspace, entry.key)
+    stored = {
+        tick: frame
+        for trunk in trunks
+        for tick, gui, frame in zip(trunk.ticks, trunk.gui, read_frames(workspace, entry.key, trunk), strict=True)
+        if not gui
+    }
+    errors = []
+    with av.open(str(video)) as container:
+        for tick, frame in enumerate(container.decode(video=0)):
+            if tick in stored:
+                errors.append(np.mean((_resized(frame) - stored[tick]) ** 2))
+    report("stored kB a frame", f"{sum(t.frames.size for t in trunks) / entry.ticks / 1000:.2f}", "6.5 or less")
+    report("dB against the resize before compression", f"{10 * np.log10(255**2 / np.mean(errors)):.1f}", "30 or more")
+
+
+def _resized(frame: av.VideoFrame) -> np.ndarray:
+    """Ingest's resize, written again from its description, and turned into RGB by FFmpeg."""
+    y, u, v = np.split(frame.to_ndarray().ravel(), [640 * 360, 640 * 360 * 5 // 4])
+    planes = [(y.reshape(360, 640), 128), (u.reshape(180, 320), 64), (v.reshape(180, 320), 64)]
+    small = np.concatenate([cv2.resize(plane, (size, size)).ravel() for plane, size in planes])
+    return av.VideoFrame.from_ndarray(small.reshape(192, 128), "yuv420p").to_ndarray(format="rgb24").astype(float)
+
+
+def scaling(folder: Path, recordings: int) -> None:
+    def seconds(workers: int, limit: int) -> float:
+        workspace = folder.parent / f"workspace{next(_serial)}"
+        return omnijarvis("ingest", folder, "-w", workspace, "--workers", workers, "--limit", limit).seconds
+
+    one, two = seconds(1, recordings), seconds(2, recordings)
+    figure = f"{one / two:.2f} ({one:.0f} s, {two:.0f} s)"
+    report(f"two workers over one, {recordings} recordings, whole command", figure, "1.8 or more")
+
+
+def memory(data: Path, scratch: Path) -> None:
+    for factor in (1, 10):
+        folder = write_recordings(data, scratch / f"long{factor}", 1, factor * LINES)
+        run = omnijarvis("ingest", folder, "-w", scratch / f"memory{factor}", "--workers", 1, watch_memory=True)
+        report(f"peak MB, worker and reader, {5 * factor} minutes", f"{run.peak / 1e6:.0f}", "under 600")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DATA, help="a folder with clips/ and logs/")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--recordings", type=int, default=24, help="for the scaling")
+    parser.add_argument("--only", choices=["speed", "storage", "scaling", "memory"])
+    arguments = parser.parse_args()
+    logging.disable()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = write_recordings(arguments.data, Path(scratch) / "play", arguments.recordings, LINES)
+        parts = {
+            "speed": lambda: speed(folder / "play0.mp4", arguments.rounds),
+            "storage": lambda: storage(folder / "play0.mp4"),
+            "scaling": lambda: scaling(folder, arguments.recordings),
+            "memory": lambda: memory(arguments.data, Path(scratch)),
+        }
+        for name in [arguments.only] if arguments.only else parts:
+            parts[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""Run the real command, and measure it from outside."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import psutil
+
+
+class Run(NamedTuple):
+    result: dict[str, Any]
+    seconds: float
+    # The most memory, in bytes, that the command and all its processes held at once.
+    peak: int
+
+
+def omnijarvis(*arguments: object, watch_memory: bool = False) -> Run:
+    command = [sys.executable, "-m", "omnijarvis.cli", *map(str, arguments), "--json"]
+    started, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile() as output:
+        process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
+        while watch_memory and process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
+            time.sleep(0.05)
+        status = process.wait()
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        result = json.load(output)
+    if status:
+        raise SystemExit(f"{arguments[0]} failed: {result}")
+    return Run(result, seconds, peak)
+
+
+def report(name: str, figure: str, target: str = "") -> None:
+    print(f"{name:<46} {figure:<30} {target}", flush=True)

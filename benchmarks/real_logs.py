@@ -1,0 +1,39 @@
+"""The real sample logs as windows. Most have no video, so each gets a blank one."""
+
+import shutil
+from pathlib import Path
+
+import av
+
+from omnijarvis.pipelines.catalog import usable_recordings
+from omnijarvis.pipelines.ingest.stage import Request, ingest
+from omnijarvis.pipelines.job import Job
+from omnijarvis.pipelines.trunks import read_windows
+from omnijarvis.pipelines.workspace import Workspace
+from omnijarvis.schemas.settings import Settings
+from omnijarvis.schemas.texts import Window
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def blank_video(path: Path, frames: int) -> None:
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("h264", 20, {"preset": "ultrafast"}, width=32, height=32)
+        for number in range(frames):
+            frame = av.VideoFrame(32, 32, "yuv420p")
+            for plane in frame.planes:
+                plane.update(b"\x80" * plane.buffer_size)
+            frame.pts = number
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+
+
+def real_windows(scratch: Path, size: int, data: Path = DATA) -> list[Window]:
+    source = scratch / "logs"
+    source.mkdir()
+    for log in data.glob("*/*.jsonl"):
+        shutil.copy(log, source)
+        blank_video(source / f"{log.stem}.mp4", log.read_bytes().count(b"\n") + 1)
+    workspace = Workspace.at(scratch / "workspace")
+    ingest(Job(workspace, Settings(), workers=1), Request([str(source)]))
+    return [window for entry in usable_recordings(workspace) for window in read_windows(workspace, entry, size)]

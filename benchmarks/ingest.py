@@ -3,11 +3,14 @@
 import argparse
 import json
 import logging
-import statistics
+import multiprocessing
+import os
 import tempfile
 import time
-from collections.abc import Callable
-from itertools import count
+from collections.abc import Callable, Iterator
+from itertools import count, takewhile
+from multiprocessing.queues import Queue
+from multiprocessing.synchronize import Event
 from pathlib import Path
 
 import av
@@ -30,52 +33,70 @@ LINES = 6000
 _serial = count()
 
 
-def bare_decoding(video: Path) -> None:
+def bare_decoding(video: Path) -> Iterator[None]:
     with av.open(str(video)) as container:
         container.streams.video[0].codec_context.thread_count = 1
         for _ in container.decode(video=0):
-            pass
+            yield
 
 
-def plain_reader(video: Path) -> None:
+def plain_reader(videos: list[Path]) -> None:
     """What most loaders do, storing nothing."""
-    capture = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
-    with video.with_suffix(".jsonl").open() as log:
-        for line in log:
-            json.loads(line)
-            cv2.resize(cv2.cvtColor(capture.read()[1], cv2.COLOR_BGR2RGB), (128, 128), interpolation=cv2.INTER_LINEAR)
+    for video in videos:
+        capture = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+        with video.with_suffix(".jsonl").open() as log:
+            for line in log:
+                json.loads(line)
+                cv2.resize(cv2.cvtColor(capture.read()[1], cv2.COLOR_BGR2RGB), (128, 128))
 
 
-def whole_ingest(video: Path) -> Workspace:
+def whole_ingest(videos: list[Path]) -> Workspace:
     """The stage itself: listing, Beam, the reader process, hashing, parsing, decoding and storing."""
-    workspace = Workspace.at(video.parent.parent / f"workspace{next(_serial)}")
-    ingest(Job(workspace, Settings(), workers=1), Request([str(video)]))
+    workspace = Workspace.at(videos[0].parent.parent / f"workspace{next(_serial)}")
+    ingest(Job(workspace, Settings(), workers=1), Request([str(video) for video in videos]))
     return workspace
 
 
-def cpu_seconds(work: Callable[[Path], object], video: Path) -> float:
-    def used() -> float:
-        return time.process_time() + sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
-
-    before = used()
-    work(video)
-    return used() - before
+def _decode_alongside(video: Path, stop: Event, rates: Queue) -> None:
+    started, frames = time.process_time(), 0
+    while not stop.is_set():
+        frames += sum(1 for _ in takewhile(lambda _: not stop.is_set(), bare_decoding(video)))
+    rates.put(frames / (time.process_time() - started))
 
 
-def speed(video: Path, rounds: int) -> None:
-    readers = {"bare PyAV decoding": bare_decoding, "OpenCV and json": plain_reader, "ingest": whole_ingest}
-    # This pays for the imports and the reader process. The readers then take turns, as a machine's speed drifts.
-    whole_ingest(video)
-    times = [[cpu_seconds(reader, video) for reader in readers.values()] for _ in range(rounds)]
-    for column, name in enumerate(readers):
-        rate = LINES / statistics.median(row[column] for row in times)
-        ratios = sorted(row[0] / row[column] for row in times)
-        figure = f"{rate:,.0f}, {statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})"
-        report(f"{name}: frames a CPU-second, of bare", figure, "0.80 or more" * (name == "ingest"))
+def race(work: Callable[[list[Path]], object], videos: list[Path]) -> tuple[float, float]:
+    """Frames a CPU-second of `work`, and of bare decoding that shares its core meanwhile.
+
+    A shared machine's speed drifts by a fifth within seconds, so taking turns would compare nothing.
+    """
+    ours = [psutil.Process(), *psutil.Process().children()]
+    stop, rates = multiprocessing.Event(), multiprocessing.Queue()
+    rival = multiprocessing.Process(target=_decode_alongside, args=(videos[0], stop, rates))
+    rival.start()
+    before = sum(sum(process.cpu_times()[:2]) for process in ours)
+    work(videos)
+    used = sum(sum(process.cpu_times()[:2]) for process in ours) - before
+    stop.set()
+    bare = rates.get()
+    rival.join()
+    return len(videos) * LINES / used, bare
+
+
+def speed(videos: list[Path], rounds: int) -> None:
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    # This pays for the imports and the reader process.
+    whole_ingest(videos[:1])
+    for name, reader in {"OpenCV and json": plain_reader, "ingest": whole_ingest}.items():
+        rates = sorted((race(reader, videos) for _ in range(rounds)), key=lambda rate: rate[0] / rate[1])
+        low, middle, high = (ours / bare for ours, bare in (rates[0], rates[rounds // 2], rates[-1]))
+        report(f"{name}, frames a CPU-second", "{:,.0f}; bare decoding {:,.0f}".format(*rates[rounds // 2]))
+        report("  of bare decoding", f"{middle:.2f} ({low:.2f} to {high:.2f})", "0.80 or more" * (name == "ingest"))
+    os.sched_setaffinity(0, cores)
 
 
 def storage(video: Path) -> None:
-    workspace = whole_ingest(video)
+    workspace = whole_ingest([video])
     (entry,) = usable_recordings(workspace)
     trunks = read_trunks(workspace, entry.key)
     stored = {
@@ -121,7 +142,7 @@ def memory(data: Path, scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA, help="a folder with clips/ and logs/")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--recordings", type=int, default=24, help="for the scaling")
     parser.add_argument("--only", choices=["speed", "storage", "scaling", "memory"])
     arguments = parser.parse_args()
@@ -129,7 +150,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = write_recordings(arguments.data, Path(scratch) / "play", arguments.recordings, LINES)
         parts = {
-            "speed": lambda: speed(folder / "play0.mp4", arguments.rounds),
+            "speed": lambda: speed(sorted(folder.glob("*.mp4"))[:2], arguments.rounds),
             "storage": lambda: storage(folder / "play0.mp4"),
             "scaling": lambda: scaling(folder, arguments.recordings),
             "memory": lambda: memory(arguments.data, Path(scratch)),

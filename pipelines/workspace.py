@@ -27,8 +27,9 @@ class Workspace:
         if "://" in str(location) or not str(location):
             raise UsageError(f"the workspace must be a local folder, not {str(location)!r}")
         root = Path(location).expanduser().resolve()
-        if root.exists() and not root.is_dir():
-            raise UsageError(f"the workspace {root} is a file, not a folder")
+        nearest = next(path for path in (root, *root.parents) if os.path.exists(path))
+        if not nearest.is_dir():
+            raise UsageError(f"cannot use {root} as a workspace: {nearest} is a file, not a folder")
         return cls(root)
 
     def path(self, key: str) -> Path:

@@ -3,8 +3,10 @@
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from itertools import islice
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,9 +18,12 @@ from .logs.lines import Line
 from .logs.log import Log
 from .logs.screens import screen_at
 from .video.alignment import Motion, check_alignment
-from .video.cursor import with_cursor
+from .video.cursor import cursor_drawn
 from .video.decode import Video, check_size, undecodable
 from .video.pictures import Strip, observation_jpeg, picture_of
+
+T = TypeVar("T")
+_BURST = 12
 
 # Takes a file name and a JPEG, and tells where it put it.
 SaveImage = Callable[[str, bytes], Span]
@@ -45,7 +50,7 @@ def cut_recording(log: Log, video: Video, save: SaveImage, *, trunk_length: int,
     }
     motion = Motion()
     images = _store_frames(log, video, unwanted, motion, save, trunk_length)
-    if not images and not motion.changes:
+    if not motion.numbers:
         raise undecodable("no frame could be read")
     turns = [
         0.0 if line is None or line.is_gui_open else math.hypot(action.pitch, action.yaw)
@@ -85,7 +90,7 @@ def _store_frames(
         images.append(_Images(ticks.copy(), frames, save(f"{name}.observation.jpg", observation)))
         ticks.clear()
 
-    for tick, frame in video.frames():
+    for tick, frame in _in_bursts(video.frames()):
         if size != (frame.width, frame.height):
             if size is not None:
                 raise undecodable(f"its size changes at frame {tick}")
@@ -96,17 +101,22 @@ def _store_frames(
         line = log.lines[tick] if tick < len(log.lines) else None
         if line is None or tick in unwanted:
             continue
-        if line.is_gui_open and line.mouse is not None:
-            picture = with_cursor(picture, line.mouse.x, line.mouse.y)
-        if not ticks:
-            observation = observation_jpeg(picture)
-        strip.add(picture)
+        with cursor_drawn(picture, line.mouse.x, line.mouse.y) if line.is_gui_open and line.mouse else nullcontext():
+            if not ticks:
+                observation = observation_jpeg(picture)
+            strip.add(picture)
         ticks.append(tick)
         if len(ticks) == trunk_length:
             finish_trunk()
     if ticks:
         finish_trunk()
     return images
+
+
+def _in_bursts(frames: Iterator[T]) -> Iterator[T]:
+    """The decoder and our own code evict each other from the processor's caches, so each gets a few frames a turn."""
+    while burst := list(islice(frames, _BURST)):
+        yield from burst
 
 
 def _trunks(log: Log, events: list[Event], images: list[_Images], end: int) -> list[Trunk]:

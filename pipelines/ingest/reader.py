@@ -1,5 +1,6 @@
 """The child process that reads recordings: orders on standard input, reports on standard output."""
 
+import gc
 import os
 import sys
 import time
@@ -43,6 +44,7 @@ def _carry_out(order: Order, channel: int) -> Report:
 
 def main() -> None:
     follow_parent(int(sys.argv[1]))
+    gc.freeze()
     # Whatever a library prints must not pass for a report.
     channel = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

@@ -69,11 +69,10 @@ def survey(job: Job, request: Request) -> Survey:
 
 def ingest(job: Job, request: Request) -> Result:
     workspace = job.workspace
-    if not workspace.exists(layout.MEMORY):
-        # A mistyped source must not leave a new workspace behind.
-        survey(job, request)
+    # A mistyped source must not leave a new workspace behind, and the lease would.
+    first = None if workspace.exists(layout.MEMORY) else survey(job, request)
     with lease(workspace, "ingest"):
-        selections, catalog, pending = survey(job, request)
+        selections, catalog, pending = first if first and not workspace.exists(layout.MEMORY) else survey(job, request)
         remember(workspace, settings=job.settings, selections=selections)
         save_catalog(workspace, catalog)
         before = _stored_keys(workspace)

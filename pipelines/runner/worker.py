@@ -3,16 +3,18 @@
 import logging
 import os
 import sys
+from contextlib import redirect_stderr
 
 from .orphans import follow_parent
 
 if __name__ == "__main__":
     follow_parent(int(sys.argv[1]))
-    # Beam's own notes are noise here, and errors reach the command as exceptions.
+    # Beam's own notes and tracebacks are noise here, and errors reach the command as exceptions.
     logging.disable()
 
     from apache_beam.runners.worker import sdk_worker_main
 
-    sdk_worker_main.main([])
+    with open(os.devnull, "w") as nowhere, redirect_stderr(nowhere):
+        sdk_worker_main.main([])
     # Tearing the interpreter down takes most of a second.
     os._exit(0)

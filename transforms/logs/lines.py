@@ -104,12 +104,12 @@ def _parse(text: str) -> Line | str:
         return "corrupt_line"
     if line.mouse is None and line.keyboard is None and line.is_gui_open is None:
         return "corrupt_line"
-    return "line_too_deep" if _too_deep(text) else line
+    return "line_too_deep" if _too_deep(text, len(line.inventory or ())) else line
 
 
-def _too_deep(text: str) -> bool:
+def _too_deep(text: str, stacks: int) -> bool:
     # Nesting needs brackets, so counting them clears nearly every line. A stack opens one that nests nothing.
-    if text.count("[") + text.count("{") <= limits.NESTING + text.count('{"type"'):
+    if text.count("[") + text.count("{") <= limits.NESTING + stacks:
         return False
     brackets = _NOT_BRACKET.sub("", _STRING.sub("", text))
     return max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0) > limits.NESTING

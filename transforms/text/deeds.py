@@ -118,7 +118,7 @@ def _deed(tally: Tally) -> Deed:
 
 def foremost(deeds: Sequence[Deed], limit: int) -> list[Deed]:
     """The `limit` deeds that matter most, in their order. Trifles give way, and no topic takes all the room."""
-    by_weight = sorted(reversed(deeds), key=lambda deed: (-deed.weight, _tier(deed), -deed.tally.count))
+    by_weight = sorted(deeds, key=lambda deed: (-deed.weight, _tier(deed), -deed.tally.count))
     ranked = [d for n, d in enumerate(by_weight) if sum(e.topic == d.topic for e in by_weight[:n]) < 3][:limit]
     return [deed for deed in deeds if deed in ranked and deed.weight >= min(ranked[0].weight, 3)]
 

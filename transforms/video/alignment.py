@@ -4,7 +4,6 @@ Lengths cannot tell a video that was cut short from one that was cut at its star
 pictures can: they change most on the ticks on which the mouse moves.
 """
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +13,8 @@ from .pictures import Pixels
 
 Series = NDArray[np.float64]
 
-_GRID = (32, 18)
+_GRID = (18, 32)
+_BATCH = 512
 # Scores are correlations in standard errors. Over thousands of shifts, chance reaches about 4.5.
 _CONVINCING = 5.0
 _UNCONVINCING = 3.0
@@ -29,20 +29,32 @@ class Motion:
     """How much the picture changes from each frame to the next, measured on a coarse grid."""
 
     def __init__(self) -> None:
-        self.changes: dict[int, float] = {}
-        self._last: tuple[int, cv2.typing.MatLike] | None = None
+        self.numbers: list[int] = []
+        self._grids: list[bytes] = []
+        self._steps: list[Series] = []
 
     def add(self, number: int, luma: Pixels) -> None:
-        grid = cv2.resize(luma, _GRID, interpolation=cv2.INTER_NEAREST)
-        if self._last is not None and self._last[0] == number - 1:
-            self.changes[number - 1] = cv2.norm(grid, self._last[1], cv2.NORM_L1) / grid.size
-        self._last = number, grid
+        self.numbers.append(number)
+        self._grids.append(luma[:: len(luma) // _GRID[0] or 1, :: luma.shape[1] // _GRID[1] or 1].tobytes())
+        if len(self._grids) > _BATCH:
+            self._measure()
+
+    def changes(self, frames: int) -> Series:
+        """From each frame to the next; 0 where either is damaged."""
+        self._measure()
+        numbers, changes = np.array(self.numbers), np.zeros(frames)
+        changes[numbers[:-1]] = np.concatenate(self._steps) * (np.diff(numbers) == 1)
+        return changes
+
+    def _measure(self) -> None:
+        grids = np.frombuffer(b"".join(self._grids), np.uint8).reshape(len(self._grids), -1).astype(np.int16)
+        self._steps.append(np.abs(np.diff(grids, axis=0)).mean(axis=1))
+        del self._grids[:-1]
 
 
 def check_alignment(turns: Series, motion: Motion, frames: int, rate: float) -> None:
     """Raise BadRecording unless frame i can be taken for line i. `turns` is each line's turn in degrees."""
-    changes = np.zeros(frames)
-    changes[list(motion.changes)] = list(motion.changes.values())
+    changes = motion.changes(frames)
     lines = len(turns)
     scores = _scores(turns, changes)
     direct = max((scores.get(shift, 0.0) for shift in range(-_SLACK, _SLACK + 1)), default=0.0)

@@ -1,5 +1,8 @@
 """The mouse cursor: agents see it in menus, but the recorder left it out of the video."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from .pictures import Picture
@@ -28,15 +31,19 @@ _LUMA = np.array([[235 if pixel == "." else 16 for pixel in row] for row in _ARR
 _GREY = np.full((8, 8), 128, np.uint8)
 
 
-def with_cursor(picture: Picture, x: float, y: float) -> Picture:
-    """A copy with a white arrow whose tip is at (x, y) of the game's window."""
+@contextmanager
+def cursor_drawn(picture: Picture, x: float, y: float) -> Iterator[None]:
+    """Draw a white arrow with its tip at (x, y) of the game's window, and then wipe it: a copy would be slower."""
     scale = picture.y.shape[0] / _WINDOW_HEIGHT
     left, top = int(x * scale), int(y * scale)
-    drawn = Picture(*(plane.copy() for plane in picture))
-    for plane, values, step in zip(drawn, (_LUMA, _GREY, _GREY), (1, 2, 2), strict=True):
+    covered = []
+    for plane, values, step in zip(picture, (_LUMA, _GREY, _GREY), (1, 2, 2), strict=True):
         row, column, size = top // step, left // step, len(values)
         if -size < row < plane.shape[0] and -size < column < plane.shape[1]:
             target = plane[max(row, 0) : row + size, max(column, 0) : column + size]
             visible = np.s_[max(-row, 0) : plane.shape[0] - row, max(-column, 0) : plane.shape[1] - column]
+            covered.append((target, target.copy()))
             np.copyto(target, values[visible], where=_SHAPE[::step, ::step][visible])
-    return drawn
+    yield
+    for target, pixels in covered:
+        target[:] = pixels

@@ -1,5 +1,6 @@
 """Pictures stay in YUV from the decoder to the JPEG: going through RGB adds a third to decoding."""
 
+import functools
 from typing import NamedTuple
 
 import cv2
@@ -15,14 +16,15 @@ Pixels = NDArray[np.uint8]
 
 cv2.setNumThreads(0)
 
+_SAMPLING = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 _FRAME_BYTES = 6500
 _FRAME_QUALITIES = (85, 80, 75)
 _OBSERVATION_QUALITY = 92
 # FFmpeg's numbers for "unspecified" and the two names of BT.601, which is JPEG's colour matrix too.
 _BT601 = (2, 5, 6)
 # Video uses 16-235 for luma and 16-240 for chroma; JPEG uses all 256 values.
-_FULL_LUMA = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
-_FULL_CHROMA = np.clip(np.round((np.arange(256) - 128) * 255 / 224 + 128), 0, 255).astype(np.uint8)
+_LUMA = (255 / 219, -16 * 255 / 219)
+_CHROMA = (255 / 224, 128 - 128 * 255 / 224)
 
 
 class Picture(NamedTuple):
@@ -34,7 +36,7 @@ class Picture(NamedTuple):
 
 
 def picture_of(frame: VideoFrame) -> Picture:
-    """Views of the frame's own memory where possible. The decoder still needs it: do not write to them."""
+    """Views of the frame's own memory where possible. The decoder still needs it, so undo any change."""
     if frame.format.name != "yuv420p" or frame.colorspace not in _BT601 or frame.color_range == ColorRange.JPEG:
         frame = frame.reformat(
             format="yuv420p",
@@ -58,20 +60,27 @@ class Strip:
 
     def add(self, picture: Picture) -> None:
         for source, plane in zip(picture, self._planes, strict=True):
-            # VPT's agents see frames shrunk with this filter.
-            cv2.resize(source, plane.shape[1:], plane[self._length], interpolation=cv2.INTER_LINEAR)
+            grid = _sampling_grid(*source.shape, len(plane[0]))
+            cv2.warpAffine(source, grid, plane.shape[1:], plane[self._length], _SAMPLING, cv2.BORDER_REPLICATE)
         self._length += 1
 
     def take_jpeg(self) -> bytes:
         """Encode the frames so far and start again. A busy scene gets a lower quality, to bound its size."""
         count, self._length = self._length, 0
-        planes = _full_range(Picture(*(plane[:count].reshape(-1, plane.shape[2]) for plane in self._planes)))
+        planes = _full_range([plane[:count].reshape(-1, plane.shape[2]) for plane in self._planes])
         jpeg = b""
         for quality in _FRAME_QUALITIES:
             jpeg = simplejpeg.encode_jpeg_yuv_planes(*planes, quality=quality)
             if len(jpeg) <= count * _FRAME_BYTES:
                 break
         return jpeg
+
+
+@functools.lru_cache(maxsize=8)
+def _sampling_grid(height: int, width: int, size: int) -> NDArray[np.float64]:
+    """Where `cv2.resize` with INTER_LINEAR samples, as VPT's agents see it. Warping gets there in half the time."""
+    across, down = width / size, height / size
+    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
 
 
 def strip_frames(jpeg: bytes) -> Pixels:
@@ -82,8 +91,10 @@ def strip_frames(jpeg: bytes) -> Pixels:
 def observation_jpeg(picture: Picture) -> bytes:
     height, width = (max(size // 2, 1) for size in picture.y.shape)
     # An odd last row or column has no whole chroma sample.
-    even = Picture(picture.y[: 2 * height, : 2 * width], picture.u[:height, :width], picture.v[:height, :width])
-    return simplejpeg.encode_jpeg_yuv_planes(*_full_range(even), quality=_OBSERVATION_QUALITY)
+    even = (picture.y[: 2 * height, : 2 * width], picture.u[:height, :width], picture.v[:height, :width])
+    return simplejpeg.encode_jpeg_yuv_planes(
+        *_full_range([plane.copy() for plane in even]), quality=_OBSERVATION_QUALITY
+    )
 
 
 def stack_observations(jpegs: list[bytes]) -> bytes:
@@ -94,6 +105,8 @@ def stack_observations(jpegs: list[bytes]) -> bytes:
     return simplejpeg.encode_jpeg(stacked, quality=_OBSERVATION_QUALITY, colorsubsampling="420")
 
 
-def _full_range(picture: Picture) -> list[Pixels]:
-    tables = (_FULL_LUMA, _FULL_CHROMA, _FULL_CHROMA)
-    return [np.asarray(cv2.LUT(plane, table), np.uint8) for plane, table in zip(picture, tables, strict=True)]
+def _full_range(planes: list[Pixels]) -> list[Pixels]:
+    """Changes `planes` in place. Of OpenCV's ways to scale and clip, this is the fastest by far."""
+    for plane, (gain, offset) in zip(planes, (_LUMA, _CHROMA, _CHROMA), strict=True):
+        cv2.addWeighted(plane, gain, plane, 0, offset, plane)
+    return planes

@@ -1,0 +1,115 @@
+import contextlib
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+from omnijarvis.cli.main import invoke
+from tests.made_up import chopping, vpt_name, write_recording
+
+# No test may reach beyond loopback, whatever the machine's own settings are.
+for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+    del os.environ[name]
+os.environ.update(GX_ANALYTICS_ENABLED="false", NO_GCE_CHECK="true", AWS_EC2_METADATA_DISABLED="true")
+os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", "localhost", os.environ.get("no_proxy")]))
+
+settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.register_profile("long", max_examples=30_000, deadline=None, database=None)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+QUICK = ("--set", "ingest.trunk_length=16", "--set", "corpus.window=2", "--set", "tokenizer.steps=3")
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def attempt(*arguments):
+    """Run the command in this process, which spares each test the imports."""
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        status = invoke([str(argument) for argument in arguments])
+    return Outcome(status, out.getvalue(), err.getvalue())
+
+
+def omnijarvis(*arguments):
+    """The JSON of a command that must succeed."""
+    outcome = attempt(*arguments, "--json")
+    assert outcome.status == 0, outcome.err
+    return outcome.json
+
+
+def start(*arguments, **options):
+    """Run the command as a process group of its own."""
+    command = [sys.executable, "-m", "omnijarvis.cli", *map(str, arguments)]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True, **options
+    )
+
+
+def recordings_of(workspace):
+    return {
+        one["id"]: one for one in omnijarvis("status", "-w", workspace)["recordings"] if one["state"] != "duplicate"
+    }
+
+
+def shards_of(release):
+    return {path.name: path.read_bytes() for path in sorted(Path(release, "shards").iterdir())}
+
+
+def samples_of(release):
+    """As the plain webdataset library reads them."""
+    import webdataset
+
+    shards = sorted(map(str, Path(release, "shards").iterdir()))
+    return list(webdataset.WebDataset(shards, shardshuffle=False).decode("rgb8"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip(f"the real sample data is not part of the project, and is not at {DATA}")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def recordings(tmp_path_factory):
+    """Six recordings of 80 ticks, one a session. Tests must not change them."""
+    folder = tmp_path_factory.mktemp("recordings")
+    for number in range(6):
+        write_recording(folder, vpt_name(number), chopping(80, ("oak", "birch", "spruce")[number % 3]))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, recordings):
+    workspace = tmp_path_factory.mktemp("built")
+    flags = ("--set", "corpus.validation_share=0.3", "--set", "corpus.samples_per_shard=5", "--workers", 1)
+    omnijarvis("run", recordings, "-w", workspace, *QUICK, *flags)
+    return workspace
+
+
+@pytest.fixture
+def workspace(tmp_path, built):
+    """A copy of a workspace that has published `recordings`: 5 trunks and 3 windows each."""
+    return Path(shutil.copytree(built, tmp_path / "workspace", copy_function=shutil.copy))
+
+
+@pytest.fixture
+def source(tmp_path):
+    (tmp_path / "source").mkdir()
+    return tmp_path / "source"

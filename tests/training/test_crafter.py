@@ -1,0 +1,30 @@
+from itertools import islice
+
+import crafter
+
+from omnijarvis.training.crafter.controls import ACTIONS, action_of, buttons_of
+from omnijarvis.training.crafter.episodes import scripted_episode
+from omnijarvis.transforms.recorder import Moment, write_recording
+from tests.conftest import omnijarvis
+from tests.made_up import numbered_frame
+
+
+def test_all_17_actions_survive_recording_and_ingest(source, tmp_path):
+    assert list(ACTIONS) == crafter.constants.actions
+    played = [action for first in ACTIONS for second in ACTIONS for action in (first, second)]
+    moments = [Moment(numbered_frame(0), {}, {}, buttons_of(action)) for action in ["noop", "noop", *played]]
+    with (source / "play.mp4").open("wb") as video, (source / "play.jsonl").open("wb") as log:
+        write_recording(moments, video, log)
+    omnijarvis("ingest", source, "-w", tmp_path / "w", "--set", "ingest.keep_idle=true")
+    trunks = omnijarvis("show", "play", "-w", tmp_path / "w")["trunks"]
+    buttons = [action["buttons"] for trunk in trunks for action in trunk["actions"]]
+    assert [action_of(pressed) for pressed in buttons] == played
+    assert max(map(len, buttons)) == 1
+
+
+def test_an_episode_repeats_and_each_counter_rises_after_its_action():
+    first, second = (list(islice(scripted_episode(1), 150)) for _ in range(2))
+    assert [(m.buttons, m.frame.tobytes()) for m in first] == [(m.buttons, m.frame.tobytes()) for m in second]
+    trees = [moment.counters.get("mine_block:tree", 0) for moment in first]
+    causes = [moment.buttons for moment, before, after in zip(first, trees, trees[1:], strict=False) if after > before]
+    assert causes == [["attack"]] * trees[-1] != []

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from omnijarvis.pipelines import layout
-from omnijarvis.pipelines.annotate import writer_id
+from omnijarvis.pipelines.annotate.writers import writer_id
 from omnijarvis.pipelines.catalog import load_catalog, save_catalog
 from omnijarvis.pipelines.memory import recall
 from omnijarvis.pipelines.sources.folders import list_path

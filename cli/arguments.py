@@ -33,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 stopped by budget or quota.",
         allow_abbrev=False,
     )
-    parser.set_defaults(config=None, set=[], workers=None, tokenizer=None)
+    parser.set_defaults(config=None, set=[], workers=None, tokenizer=None, run_id=None)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, *, pipeline: bool = True) -> argparse.ArgumentParser:
@@ -67,6 +67,8 @@ def _parser() -> argparse.ArgumentParser:
         _add_source_flags(subs[name])
     for name in ("run", "tokenize", "pack"):
         subs[name].add_argument("--tokenizer", metavar="ID|PATH", help="pick or import a tokenizer, and keep to it")
+    for name in ("run", "plan", "annotate"):
+        _add_llm_flags(subs[name])
     subs["train"].add_argument("model", choices=["tokenizer"])
     subs["train"].add_argument("--steps", dest="tokenizer.steps", type=_positive, metavar="N", help="training steps")
 
@@ -98,6 +100,16 @@ def _add_source_flags(sub: argparse.ArgumentParser) -> None:
     )
     sub.add_argument("--player", dest="players", action="append", metavar="ALIAS", help="only this player")
     sub.add_argument("--retry-quarantined", action="store_true", help="try every quarantined recording again")
+
+
+def _add_llm_flags(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("--llm-model", dest="llm.model", metavar="NAME", help="who writes the texts (default: rules)")
+    sub.add_argument("--llm-base-url", dest="llm.base_url", metavar="URL", help="an OpenAI-compatible server")
+    sub.add_argument(
+        "--budget-usd", dest="llm.budget_usd", type=float, metavar="X", help="a hard cap on one run's cost"
+    )
+    sub.add_argument("--batch", dest="llm.batch", action=argparse.BooleanOptionalAction, help="use the Batch API")
+    sub.add_argument("--run-id", metavar="ID", help="commands with the same id share one budget")
 
 
 def _positive(text: str) -> int:

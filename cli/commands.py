@@ -1,13 +1,16 @@
 """From parsed arguments to the function that does the work."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from ..pipelines import layout
-from ..pipelines.annotate import annotate
+from ..pipelines.annotate.stage import annotate
+from ..pipelines.annotate.writers import model_writer
 from ..pipelines.demo import DEMO_SETTINGS, demo
 from ..pipelines.ingest.stage import Request, ingest
 from ..pipelines.job import Job, Result
+from ..pipelines.llm.endpoint import Endpoint
 from ..pipelines.memory import recall, remember
 from ..pipelines.pack import pack
 from ..pipelines.plan import plan
@@ -38,8 +41,15 @@ def execute(arguments: Namespace) -> Result:
     new = not workspace.exists(layout.MEMORY)
     if new and command not in (*_ON_SOURCES, "demo"):
         raise UsageError(f"{workspace.root} is not a workspace: `omnijarvis run SOURCE -w` makes one")
-    settings = configure(DEMO_SETTINGS if new and command == "demo" else recall(workspace).settings, arguments)
+    remembered = DEMO_SETTINGS if new and command == "demo" else recall(workspace).settings
+    settings = configure(remembered, arguments)
     job = Job(workspace, settings, arguments.workers, arguments.beam_args)
+    if arguments.run_id:
+        job = replace(job, run_id=arguments.run_id)
+    if settings.llm != remembered.llm or (settings.llm.active and command in ("run", "plan", "annotate")):
+        # Before hours of ingest, and before a setting that cannot work is remembered.
+        Endpoint(settings.llm).check()
+        model_writer(settings.llm)
     if arguments.tokenizer is not None:
         pick_tokenizer(workspace, arguments.tokenizer)
     if command in _ON_SOURCES:

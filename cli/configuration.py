@@ -23,6 +23,9 @@ def configure(settings: Settings, arguments: Namespace) -> Settings:
     for name, value in vars(arguments).items():
         if "." in name and value is not None:
             settings = _assign(settings, name, value, "the command line")
+    if settings.llm.prompts:
+        # It is remembered, so it must mean the same from any working directory.
+        settings = _assign(settings, "llm.prompts", str(Path(settings.llm.prompts).expanduser().resolve()), "")
     return settings
 
 
@@ -41,10 +44,12 @@ def _assign(settings: Settings, name: str, value: Any, origin: str) -> Settings:
 
 
 def _value(settings: Settings, name: str, text: str) -> Any:
-    """As in TOML, except that a setting that is text needs no quotes."""
+    """As in TOML, except that a setting that is text needs no quotes, and `none` lifts a limit."""
     section, _, key = name.partition(".")
     if isinstance(msgspec.to_builtins(settings).get(section, {}).get(key), str):
         return text
+    if text == "none":
+        return None
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:

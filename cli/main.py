@@ -32,7 +32,8 @@ def invoke(argv: list[str]) -> int:
     except KeyboardInterrupt:
         return _fail(argv, "interrupted: the same command goes on from here", _INTERRUPTED)
     except (OmnijarvisError, OSError) as error:
-        return _fail(argv, str(for_user(error)), for_user(error).exit_status)
+        known = for_user(error)
+        return _fail(argv, str(known), known.exit_status, **known.details)
     print(json.dumps(result) if arguments.json else "\n".join(map(_printable, summarise(arguments.command, result))))
     return 0 if _passed(result) else 1
 
@@ -59,10 +60,10 @@ def _passed(result: dict[str, Any]) -> bool:
     return result.get("stages", {}).get("validate", result).get("passed", True)
 
 
-def _fail(argv: list[str], message: str, status: int) -> int:
+def _fail(argv: list[str], message: str, status: int, **details: object) -> int:
     print(f"omnijarvis: {_printable(message)}", file=sys.stderr)
     if "--json" in argv:
-        print(json.dumps({"error": message, "exit_status": status}))
+        print(json.dumps({"error": message, "exit_status": status, **details}))
     return status
 
 

@@ -74,6 +74,20 @@ def _tokenizer(result: Result) -> Lines:
 
 def _annotate(result: Result) -> Lines:
     yield f"{_work(result, 'recording')}, written by {result['writer']}"
+    if texts := result.get("texts"):
+        bound = f", counting the worst case for {result['unmetered']:,} without a figure" if result["unmetered"] else ""
+        yield f"{_count(result['llm_requests'], 'request')} for {_dollars(result['cost_usd'])}{bound}"
+        dropped = _count(texts["dropped_windows"], "window")
+        fate = f"failed and cost {dropped}" if texts["dropped_windows"] else "failed and are rule-based"
+        passed = f"{_count(texts['accepted'], 'text')} passed, {texts['repaired']:,} after a repair"
+        yield f"{passed}, {texts['failed']:,} {fate}"
+        yield f"faults at first: {_reasons(result['faults'])}"
+
+
+def _dollars(amount: float | None) -> str:
+    if amount is None:
+        return "an unknown price (see the llm.prices setting)"
+    return f"${amount:,.4f}" if 0 < amount < 1 else f"${amount:,.2f}"
 
 
 def _pack(result: Result) -> Lines:
@@ -102,6 +116,14 @@ def _plan(result: Result) -> Lines:
             yield "These are nominal figures. After a run with `--limit 10` they come from your own recordings."
     else:
         yield "Nothing is new to ingest, but later stages have work to do."
+    if result["llm_requests"]:
+        at_most = "at most " if result["token_counts"] == "upper_bound" else "about "
+        tokens = f"{at_most}{result['input_tokens']:,} tokens in, about {result['output_tokens']:,} out"
+        yield f"{_count(result['llm_requests'], 'LLM request')}: {tokens}"
+        worst = f"; {_dollars(result['cost_usd_max'])} if every reply ran to its limit and needed a repair"
+        yield f"they come to {_dollars(result['cost_usd'])}{worst if result['cost_usd_max'] else ''}"
+        if result["budget_usd"] is not None and result["cost_usd"] > result["budget_usd"]:
+            yield f"The budget of {_dollars(result['budget_usd'])} may stop the run early."
 
 
 def _status(result: Result) -> Lines:

@@ -1,9 +1,10 @@
 """What every stage is given, and the lease that keeps two runs of one stage apart."""
 
 import fcntl
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..schemas.errors import OmnijarvisError, UsageError
@@ -22,6 +23,8 @@ class Job:
     # None leaves it to each stage: one a core, unless the work is slight.
     workers: int | None = None
     beam_args: tuple[str, ...] = ()
+    # All spending under one id shares one budget.
+    run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
 @contextmanager

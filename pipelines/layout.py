@@ -11,6 +11,9 @@ TOKENIZERS = "tokenizers"
 CURRENT_TOKENIZER = "tokenizers/current.json"
 TOKENIZER_FILES = ("model.safetensors", "config.json")
 
+OUTBOX = "llm/outbox"
+BATCHES = "llm/batches"
+
 SHARDS = "shards"
 PACK = "pack.json"
 CHECKS = "checks"
@@ -53,6 +56,22 @@ def text_folder(writer_id: str) -> str:
 
 def texts(writer_id: str, key: str) -> str:
     return f"{text_folder(writer_id)}/{key}.json"
+
+
+def outbox(key: str) -> str:
+    return f"{OUTBOX}/{key}.json"
+
+
+def reply(key: str) -> str:
+    return f"llm/replies/{key[:2]}/{key}.json"
+
+
+def ledger(run: str) -> str:
+    return f"llm/ledger/{run}"
+
+
+def open_batch(account: str) -> str:
+    return f"{BATCHES}/{account}.json"
 
 
 def shard(key: str) -> str:

@@ -2,13 +2,14 @@
 
 import functools
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from ..schemas.corpus import Manifest, Pack, PackedShard, Provenance, Shard, TokenizerRef
 from ..schemas.errors import OmnijarvisError
-from ..schemas.recordings import Catalog
+from ..schemas.recordings import Catalog, Entry
 from ..schemas.stored import fingerprint
 from ..schemas.texts import Texts
 from ..schemas.tokenizer import TokenizerInfo
@@ -16,7 +17,7 @@ from ..transforms.archives import add_member, tar_writer
 from ..transforms.samples import SampleRef, plan_shards, sample_of, writers_of
 from ..transforms.windows import window_count
 from . import layout
-from .annotate import writer_id
+from .annotate.writers import writer_id
 from .catalog import lacking, load_catalog, usable_recordings
 from .job import Job, Result, lease
 from .memory import recall
@@ -56,9 +57,20 @@ def plan_pack(job: Job, catalog: Catalog) -> PackPlan:
         if missing := lacking(workspace, entries, output):
             raise OmnijarvisError(f"run `omnijarvis {stage}` first: {len(missing):,} recordings still need it")
 
-    windows = [(entry, range(window_count(entry.trunks, settings.window))) for entry in entries]
+    windows = [(entry, _kept_windows(job, inputs.writer, entry)) for entry in entries]
     shards = {fingerprint(_VERSION, inputs, refs): (split, refs) for split, refs in plan_shards(windows, settings)}
+    if not shards:
+        raise OmnijarvisError(
+            "every window was dropped for a fault in its texts: use a stronger model, or llm.on_fault=rules"
+        )
     return PackPlan(tokenizer, inputs, shards)
+
+
+def _kept_windows(job: Job, writer: str, entry: Entry) -> Sequence[int]:
+    if job.settings.llm.active and job.settings.llm.on_fault == "drop":
+        windows = job.workspace.require(layout.texts(writer, entry.key), Texts).windows
+        return [number for number, texts in enumerate(windows) if texts is not None]
+    return range(window_count(entry.trunks, job.settings.corpus.window))
 
 
 def pack(job: Job) -> Result:
@@ -101,6 +113,7 @@ def _pack_shard(workspace: Workspace, inputs: _Inputs, shard: tuple[str, list[Sa
                 trunks = read_trunks(workspace, ref.recording_key, rows)
                 tokens = read_tokens(workspace, inputs.tokenizer, ref.recording_key)[rows]
                 texts = workspace.require(layout.texts(inputs.writer, ref.recording_key), Texts).windows[ref.window]
+                assert texts is not None
                 sample = sample_of(ref.recording, trunks, texts, tokens, inputs.tokenizer)
                 add_member(archive, f"{ref.key}.jpg", read_observations(workspace, ref.recording_key, trunks))
                 add_member(archive, f"{ref.key}.json", msgspec.json.encode(sample))

@@ -6,27 +6,31 @@ from ..schemas.errors import OmnijarvisError
 from ..schemas.recordings import Catalog
 from ..transforms.forecast import forecast
 from . import layout
+from .annotate.estimate import estimate
 from .ingest.stage import Request, survey
 from .job import Job, Result
 from .pack import plan_pack
 from .publish import latest_release
+from .sources.folders import guess_lines
 
 
 def plan(job: Job, request: Request) -> Result:
     _, catalog, pending = survey(job, request)
-    ahead = forecast([one.listing for one in pending], [e.summary for e in catalog.ingested() if e.summary])
+    new = {one.listing.id for one in pending}
+    ahead = forecast(
+        [one.listing for one in pending], [e.summary for e in catalog.ingested() if e.summary], guess_lines
+    )
     return {
         "up_to_date": not pending and _published(job, catalog),
         "listed": catalog.listed,
-        "selected": len(catalog.entries.keys() | {one.listing.id for one in pending}),
+        "selected": len(catalog.entries.keys() | new),
         "duplicates": len(catalog.duplicates),
         "new_recordings": len(pending),
-        "hours": round(ahead.ticks / TICKS_PER_HOUR, 4),
+        "hours": round(sum(ahead.ticks) / TICKS_PER_HOUR, 4),
         "download_bytes": ahead.download_bytes,
         "disk_bytes": ahead.stored_bytes,
         "estimated_from": "workspace" if ahead.measured else "nominal",
-        "llm_requests": 0,
-        "cost_usd": 0.0,
+        **estimate(job, [entry for entry in catalog.ingested() if entry.id not in new], ahead.ticks),
     }
 
 

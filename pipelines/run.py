@@ -1,6 +1,6 @@
 """All stages in turn."""
 
-from .annotate import annotate
+from .annotate.stage import annotate
 from .ingest.stage import Request, ingest
 from .job import Job, Result
 from .pack import pack

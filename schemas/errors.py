@@ -6,11 +6,22 @@ class OmnijarvisError(Exception):
 
     exit_status = 1
 
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        # More keys for the command's JSON output.
+        self.details: dict[str, object] = {}
+
 
 class UsageError(OmnijarvisError):
     """The command, a setting or a path given to it is wrong."""
 
     exit_status = 2
+
+
+class BudgetError(OmnijarvisError):
+    """The budget or the account is used up."""
+
+    exit_status = 3
 
 
 class BadRecording(Exception):

@@ -8,9 +8,11 @@ import msgspec
 from msgspec import Meta
 
 from .errors import UsageError
+from .texts import RULES
 
 Positive = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -41,10 +43,47 @@ class CorpusSettings(Section, frozen=True):
     split_by: Literal["session", "player"] = "session"
 
 
+class Price(Section, frozen=True):
+    """Dollars a million tokens."""
+
+    input: Dollars
+    output: Dollars
+
+
+class LlmSettings(Section, frozen=True):
+    model: str = RULES
+    base_url: str = ""
+    # The name of the variable, never the key.
+    api_key_env: Annotated[str, Meta(pattern="^[A-Z_][A-Z0-9_]{0,60}$")] = "OPENAI_API_KEY"
+    budget_usd: Dollars | None = None
+    prices: dict[str, Price] = {}
+    batch: bool = False
+    batch_requests: Annotated[int, Meta(ge=1, le=50_000)] = 50_000
+
+    prompts: str = ""
+    vision: bool = False
+    on_fault: Literal["rules", "drop"] = "rules"
+    reasoning_effort: str = "auto"
+    max_tokens: Positive = 1500
+    encoding: str = ""
+
+    concurrency: Annotated[int, Meta(ge=1, le=1000)] = 16
+    # 0 is no limit.
+    requests_per_minute: Annotated[int, Meta(ge=0)] = 0
+    tokens_per_minute: Annotated[int, Meta(ge=0)] = 0
+    timeout_s: Seconds = 300.0
+    attempts: Positive = 7
+
+    @property
+    def active(self) -> bool:
+        return self.model not in ("", RULES)
+
+
 class Settings(Section, frozen=True):
     ingest: IngestSettings = IngestSettings()
     tokenizer: TokenizerSettings = TokenizerSettings()
     corpus: CorpusSettings = CorpusSettings()
+    llm: LlmSettings = LlmSettings()
 
 
 def override(settings: Settings, changes: Mapping[str, Any], origin: str) -> Settings:
@@ -58,7 +97,8 @@ def override(settings: Settings, changes: Mapping[str, Any], origin: str) -> Set
         for key, value in values.items():
             if key not in merged[section]:
                 raise _unknown(f"{section}.{key}", known, origin)
-            merged[section][key] = value
+            old = merged[section][key]
+            merged[section][key] = old | value if isinstance(old, dict) and isinstance(value, dict) else value
     try:
         return msgspec.convert(merged, Settings)
     except msgspec.ValidationError as error:

@@ -21,6 +21,11 @@ class Window(msgspec.Struct, frozen=True):
     def events(self) -> list[Event]:
         return [event for trunk in self.trunks for event in trunk.events]
 
+    @property
+    def counted(self) -> bool:
+        """False for a BASALT log, which records neither counters nor inventory."""
+        return not self.task or bool(self.history or self.events or any(trunk.inventory for trunk in self.trunks))
+
 
 class Text(msgspec.Struct, frozen=True):
     text: str
@@ -42,4 +47,7 @@ class WindowTexts(msgspec.Struct, frozen=True):
 class Texts(Document):
     """One recording's texts, a window at a time."""
 
-    windows: list[WindowTexts]
+    # None for a window that was dropped.
+    windows: list[WindowTexts | None]
+    # What became of a model's texts.
+    counts: dict[str, int] = {}

@@ -11,6 +11,7 @@ from ...schemas.recordings import Listing
 from ...transforms.names import LOG_EXTENSION, VIDEO_EXTENSIONS, recording_id, task_of, version_of
 
 _log = logging.getLogger(__name__)
+_PIECE = 1 << 16
 _EXTENSIONS = (*VIDEO_EXTENSIONS, LOG_EXTENSION)
 
 
@@ -98,3 +99,17 @@ def _status(path: str) -> os.stat_result | None:
 
 def _is_text(name: str) -> bool:
     return name.isascii() or not any("\ud800" <= letter <= "\udfff" for letter in name)
+
+
+def guess_lines(log: str) -> int:
+    """From the log's size and a piece out of its middle."""
+    try:
+        size = os.stat(log).st_size
+        if not size:
+            return 0
+        with open(log, "rb") as file:
+            file.seek(max(size - _PIECE, 0) // 2)
+            piece = file.read(_PIECE)
+    except OSError:
+        return 0
+    return round(size * piece.count(b"\n") / max(len(piece), 1))

@@ -9,11 +9,11 @@ from . import phrases
 from .activity import activity_of
 from .deeds import TOOL, Deed, clauses, deeds_of, foremost, mishaps
 from .nouns import counted, in_general, listed, sentence, words_of
+from .views import gaze_of, height_of
 
 # Raise it when the same window would get other texts.
 VERSION = 1
 
-_SEA_LEVEL = 63
 # What a product is made of, where that is the natural reason for making it.
 _MADE_FROM = (
     (r"(\w+)_planks", r"\1_log"),
@@ -85,10 +85,8 @@ def _caption(screen: str, pose: Pose | None, inventory: Inventory, dice: Random)
 def _view(pose: Pose | None, dice: Random) -> str:
     if pose is None:
         return dice.choice(("the world is in view, with no menu open", "no menu is open", "I am out in the world"))
-    gazes = ((-45, "steeply upward"), (-15, "upward"), (20, "straight ahead"), (55, "downward"))
-    gaze = next((words for limit, words in gazes if pose.pitch < limit), "down at my feet")
-    place = ", far below sea level" if pose.y < _SEA_LEVEL - 20 else ", high up" if pose.y > _SEA_LEVEL + 35 else ""
-    return dice.choice(("I am looking {}", "my view is pointed {}", "I am facing {}")).format(gaze) + place
+    gaze = dice.choice(("I am looking {}", "my view is pointed {}", "I am facing {}")).format(gaze_of(pose))
+    return ", ".join(filter(None, (gaze, height_of(pose))))
 
 
 def _thought(trunk: Trunk, later: list[Trunk], task: str | None, dice: Random) -> str:

@@ -1,0 +1,1 @@
+"""The stage that writes instructions, memories, captions and thoughts."""

@@ -1,0 +1,119 @@
+"""Draft in Beam, send what the drafts wait for, and draft again: once for the texts, once for their repairs."""
+
+import functools
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from ...schemas.errors import OmnijarvisError
+from ...schemas.llm import Outbox, Request
+from ...schemas.recordings import Entry
+from ...schemas.texts import RULES, Texts
+from .. import layout
+from ..catalog import lacking, usable_recordings
+from ..job import Job, Result, lease
+from ..llm.cache import cached_reply
+from ..llm.endpoint import Endpoint
+from ..llm.ledger import Bill
+from ..progress import progress_bar
+from ..runner import Meter, run_each
+from ..workspace import Workspace
+from .drafting import annotate_recording
+from .writers import model_writer, writer_id
+
+_log = logging.getLogger(__name__)
+_OUTCOMES = ("accepted", "repaired", "failed", "dropped_windows")
+# Above this share of failed texts, the user must not miss it.
+_ALARMING = 0.2
+
+
+def annotate(job: Job) -> Result:
+    workspace, settings = job.workspace, job.settings.llm
+    entries, folder, bill = usable_recordings(workspace), writer_id(job.settings), Bill()
+    with lease(workspace, "annotate"):
+        pending = lacking(workspace, entries, functools.partial(layout.texts, folder))
+        try:
+            _write(job, folder, pending, bill)
+        except OmnijarvisError as error:
+            error.details |= _spending(job, bill)
+            raise
+    result = {"done": len(pending), "reused": len(entries) - len(pending), **_spending(job, bill)}
+    if not settings.active:
+        return result | {"writer": RULES}
+    return result | {"writer": settings.model} | _outcomes(workspace, folder, entries)
+
+
+def _write(job: Job, folder: str, pending: list[Entry], bill: Bill) -> None:
+    workspace, writer = job.workspace, model_writer(job.settings.llm)
+    if workspace.names(layout.BATCHES):
+        _collect_batches(job, bill)
+    work = functools.partial(annotate_recording, workspace, writer, folder, job.settings.corpus.window)
+    send = functools.cache(lambda: _sender(job, bill))
+    while pending:
+        _empty_outbox(workspace)
+        names = {f"{entry.key}.json" for entry in pending}
+
+        def drafted(names: set[str] = names) -> int:
+            return len(names & (workspace.names(layout.text_folder(folder)) | workspace.names(layout.OUTBOX)))
+
+        seconds = sum(entry.trunks for entry in pending) * (0.003 if writer else 0.001)
+        run_each(job, work, pending, Meter("annotate", "recordings", len(pending), drafted), seconds=seconds)
+        pending = lacking(workspace, pending, functools.partial(layout.texts, folder))
+        if pending:
+            unanswered = functools.partial(_unanswered, workspace, pending)
+            with progress_bar("ask the model", sum(1 for _ in unanswered()), "requests") as advance:
+                send()(unanswered, advance)
+    _empty_outbox(workspace)
+
+
+def _sender(job: Job, bill: Bill) -> Callable[[Callable[[], Iterator[Request]], Callable[[int], None]], None]:
+    # Importing the SDK takes a second, and it needs a key: a run that finds all in the cache is spared both.
+    from ..llm.batches import Batcher
+    from ..llm.direct import Sender
+
+    return (Batcher if job.settings.llm.batch else Sender)(job, bill).send
+
+
+def _collect_batches(job: Job, bill: Bill) -> None:
+    """They are paid for, whether or not this run uses --batch."""
+    if not job.settings.llm.active:
+        _log.warning("batches are still open: annotate with their model to collect them before they are deleted")
+        return
+    from ..llm.batches import Batcher
+
+    _log.info("waiting for the batches of an earlier run")
+    Batcher(job, bill).collect(lambda _: None)
+
+
+def _unanswered(workspace: Workspace, entries: list[Entry]) -> Iterator[Request]:
+    """Each once: windows with the same history share their memory's request."""
+    seen = set()
+    for entry in entries:
+        for request in workspace.require(layout.outbox(entry.key), Outbox).requests:
+            if (key := request.key) not in seen and cached_reply(workspace, request) is None:
+                seen.add(key)
+                yield request
+
+
+def _empty_outbox(workspace: Workspace) -> None:
+    for name in workspace.names(layout.OUTBOX):
+        workspace.delete(f"{layout.OUTBOX}/{name}")
+
+
+def _spending(job: Job, bill: Bill) -> Result:
+    counts = {name: bill.counts[name] for name in ("llm_requests", "input_tokens", "output_tokens", "unmetered")}
+    return counts | {"cost_usd": Endpoint(job.settings.llm).dollars(bill.dollars) if any(counts.values()) else 0.0}
+
+
+def _outcomes(workspace: Workspace, folder: str, entries: list[Entry]) -> Result:
+    """Of all the workspace's texts, not only this run's."""
+    counts = Counter[str]()
+    for entry in entries:
+        counts.update(workspace.require(layout.texts(folder, entry.key), Texts).counts)
+    total = counts["accepted"] + counts["repaired"] + counts["failed"]
+    if counts["failed"] > _ALARMING * total:
+        _log.warning(
+            "%d of the model's %d texts failed even after a repair: is it strong enough?", counts["failed"], total
+        )
+    faults = {name.removeprefix("fault_"): count for name, count in counts.most_common() if name.startswith("fault_")}
+    return {"texts": {name: counts[name] for name in _OUTCOMES}, "faults": faults}

@@ -1,0 +1,88 @@
+"""Requests to a language model, its replies, and the records of what they cost."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from .settings import Price
+from .stored import Document, fingerprint
+from .trunks import Span
+
+
+class Message(msgspec.Struct, frozen=True):
+    role: Literal["system", "user", "assistant"]
+    text: str
+
+
+class Image(msgspec.Struct, frozen=True):
+    """A JPEG in the workspace. Its bytes are fetched only to be sent."""
+
+    sha256: str
+    file: str
+    span: Span
+
+
+class Request(msgspec.Struct, frozen=True):
+    model: str
+    # Empty leaves it to the server.
+    reasoning_effort: str
+    messages: list[Message]
+    # They go with the message at `images_at`.
+    images: list[Image]
+    images_at: int
+    schema: dict[str, Any]
+    max_tokens: int
+
+    @property
+    def key(self) -> str:
+        """Its address in the cache. Changing this makes every user pay again.
+
+        The server's URL and the token limit are left out: neither changes a reply that was finished.
+        """
+        messages = [(message.role, message.text) for message in self.messages]
+        return fingerprint(
+            self.model, self.reasoning_effort, messages, [one.sha256 for one in self.images], self.schema
+        )
+
+
+class Outbox(Document):
+    """The requests that one recording is waiting for."""
+
+    requests: list[Request]
+
+
+class Reply(Document):
+    """The server's answer as it came, so that a better parser costs nothing."""
+
+    max_tokens: int
+    body: dict[str, Any]
+
+
+class Account(Document):
+    """One process's, or one batch's, share of a run's budget, in dollars."""
+
+    run_id: str
+    spent: float
+    # The worst case of what was sent and is not answered. If the process dies, it stays charged.
+    reserved: float
+
+
+class Limits(msgspec.Struct, frozen=True, array_like=True):
+    """What was allowed for one request of a batch."""
+
+    max_tokens: int
+    worst_cost: float
+
+
+class OpenBatch(Document):
+    """Saved before the batch is created, and deleted once its replies are in the cache."""
+
+    run_id: str
+    account: str
+    base_url: str
+    price: Price | None
+    # By the requests' keys.
+    requests: dict[str, Limits]
+    file_id: str
+    # None until the service has confirmed it.
+    batch_id: str | None = None

@@ -1,0 +1,169 @@
+"""Hold a text's claims against the facts that it may know."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...schemas.texts import Window
+from ...schemas.trunks import Inventory, Tally
+from ..windows import totals
+from .claims import Claim, Kind, claims_in
+from .things import Names, mined_from, smelted_into
+from .tokens import normalise, sentences
+from .verbs import Relation
+
+# Raise it when a text might get another verdict.
+VERSION = 1
+MAX_LENGTH = 700
+
+_SCREEN = re.compile(
+    r"(?P<none>\b(?:no|without an?|without any) (?:open )?(?:menu|gui|screen|interface|window|ui)s?\b)"
+    r"|\b(?P<named>inventory|crafting table|workbench|crafting|furnace|chest)(?: is)?"
+    r" (?:screen|menu|gui|interface|window|grid|ui|open|up\b)"
+    r"|\b(?:open(?:ed)?|looking (?:at|into)) (?:(?:an?|the|their|my|his|her) )?(?P<opened>inventory)"
+    r"|\bopen(?:ed)? (?:(?:an?|the) )?(?P<block>chest|furnace|crafting table)"
+)
+_SCREENS = {"workbench": ("crafting_table",), "crafting": ("inventory", "crafting_table")}
+_THIRD_PERSON = re.compile(r"\b(the player|the agent|he|she)\b")
+_FIRST_PERSON = re.compile(r"\b(i|me|my|let us|we)\b")
+_COUNTERS = ("mine_block", "craft_item", "pickup", "use_item", "drop", "break_item", "kill_entity", "entity_killed_by")
+_DONE: dict[Relation, str] = {
+    "mine": "mined", "craft": "crafted", "smelt": "smelted", "build": "built", "get": "obtained", "got": "obtained",
+    "pickup": "picked up", "place": "placed", "eat": "eaten", "kill": "killed", "drop": "dropped", "wear": "worn out",
+    "killed_by": "the player's killer", "hold": "in the inventory", "source": "at hand", "known": "part of the play",
+}  # fmt: skip
+
+
+class Fault(NamedTuple):
+    # A short name to count by.
+    name: str
+    # For the writer, who is asked to repair it. It tells nothing that the text may not know.
+    explanation: str
+
+
+class _Facts(NamedTuple):
+    # Stretches of play that a count may refer to. The first holds all the others.
+    spans: list[list[Tally]]
+    inventory: Inventory
+    # Where to look, in the explanation.
+    period: str
+
+
+def check_text(text: str, kind: Kind, window: Window, step: int = 0) -> list[Fault]:
+    """`step` is the trunk of a caption or a thought."""
+    if not text.strip() or len(text) > MAX_LENGTH:
+        return [Fault("form", f"it must be a text of 1 to {MAX_LENGTH} characters")]
+    words = normalise(text)
+    faults = _check_screen(words, window.trunks[step].screen) if kind == "caption" else []
+    if kind == "thought" and _THIRD_PERSON.search(words) and not _FIRST_PERSON.search(words):
+        faults.append(Fault("form", "it must be in the first person"))
+    if kind == "instruction" and not window.counted:
+        # It restates the assignment, of which nothing was counted.
+        return []
+    claims = claims_in(
+        sentences(_SCREEN.sub(lambda found: "inventory" if "inventory" in found[0] else "menu", words)), kind
+    )
+    # In "chop two logs, and later one more log", neither number is the total.
+    mentions = Counter((claim.relation, claim.thing) for claim in claims if claim.amount)
+    for claim in claims:
+        if mentions[claim.relation, claim.thing] > 1:
+            claim = claim._replace(amount=None)
+        if fault := _judge(claim, _facts(claim, kind, window, step)):
+            faults.append(fault)
+    return list(dict.fromkeys(faults))
+
+
+def _check_screen(words: str, screen: str) -> list[Fault]:
+    for found in _SCREEN.finditer(words):
+        name = found["named"] or found["opened"] or found["block"]
+        if re.search(r"\b(no|not|without|closed?)\b[\w ]{0,12}$", words[: found.start()]):
+            continue
+        # The log does not tell which menu it is, if it is none that it counts.
+        meant = (*_SCREENS.get(name, (name.replace(" ", "_"),)), "menu") if name else ("world",)
+        if screen not in meant:
+            actual = "no menu is open" if screen == "world" else f"the {screen.replace('_', ' ')} screen is open"
+            return [Fault("screen", f'it says "{found[0]}", but {actual}')]
+    return []
+
+
+def _facts(claim: Claim, kind: Kind, window: Window, step: int) -> _Facts:
+    if kind == "instruction":
+        held = Counter(window.trunks[0].inventory) | Counter(window.trunks[-1].inventory_after)
+        before = window.history if claim.relation in ("source", "known") else []
+        return _Facts([totals([*before, *window.events])], held, "in these steps")
+    earlier = [trunk.events for trunk in window.trunks[:step]]
+    recent = [totals(event for events in earlier[start:] for event in events) for start in range(step)]
+    everything = totals([*window.history, *(recent[0] if recent else ())])
+    period = "so far" if kind == "memory" else "before this step"
+    return _Facts([everything, *recent, *map(totals, earlier)], window.trunks[step].inventory, period)
+
+
+def _judge(claim: Claim, facts: _Facts) -> Fault | None:
+    figures = _figures(claim, facts)
+    subject = f'"{claim.words}" as {_DONE[claim.relation]}' if claim.thing else "a death"
+    holding = claim.relation == "hold"
+    where = "at that moment" if holding else facts.period
+    if claim.denied:
+        # Much that is denied is true of the present life, or of the last minute. Only the inventory is certain.
+        if holding and claim.thing and claim.thing.countable and len(claim.thing.names) < 9 and figures:
+            return Fault("inventory", f'it denies having "{claim.words}", but the inventory has {max(figures)}')
+        return None
+    if not figures:
+        return Fault("inventory" if holding else "event", f"it gives {subject}, but the record shows none {where}")
+    amount = claim.amount
+    if amount and claim.relation != "source" and not any(amount.low <= figure <= amount.high for figure in figures):
+        return Fault("count", f"it gives {subject}, but the record shows {max(figures)} {where}")
+    return None
+
+
+def _figures(claim: Claim, facts: _Facts) -> set[int]:
+    """Every count that would make the claim true. None at all means that it did not happen."""
+    names = claim.thing.names if claim.thing else frozenset()
+    figures = set()
+    for kind, wanted in _evidence(claim.relation, names):
+        for span in facts.spans:
+            figures |= _counts([tally.count for tally in span if tally.kind == kind and tally.name in wanted])
+    if claim.relation in ("hold", "got", "known", "source") or (claim.relation == "get" and claim.mood == "fact"):
+        figures |= _counts([count for name, count in facts.inventory.items() if name in names])
+    return figures
+
+
+def _counts(counts: Sequence[int]) -> set[int]:
+    """ "Five logs" may be the logs of one wood or of all."""
+    return {*counts, sum(counts)} - {0}
+
+
+def _evidence(relation: Relation, names: Names) -> list[tuple[str, Names]]:
+    """The counters, as kind and names, that can bear a claim out."""
+    obtained = [("pickup", names), ("mine_block", mined_from(names)), ("craft_item", names)]
+    match relation:
+        case "mine":
+            return [("mine_block", mined_from(names)), ("break_item", names), ("kill_entity", names)]
+        case "craft":
+            return [("craft_item", names)]
+        case "smelt":
+            return [("craft_item", smelted_into(names))]
+        case "build":
+            return [("craft_item", names), ("use_item", names)]
+        case "get" | "got":
+            return [*obtained, ("kill_entity", names)]
+        case "pickup":
+            return [("pickup", names), ("craft_item", smelted_into(names) & names)]
+        case "place" | "eat":
+            return [("use_item", names)]
+        case "kill":
+            return [("kill_entity", names)]
+        case "drop":
+            return [("drop", names), ("use_item", names)]
+        case "wear":
+            return [("break_item", names)]
+        case "killed_by":
+            return [("entity_killed_by", names)]
+        case "die":
+            return [("custom", frozenset({"deaths"}))]
+        case "source" | "known":
+            used = frozenset(f"{verb}_{name}" for name in names for verb in ("interact_with", "open", "sleep_in"))
+            return [*obtained, *((kind, names) for kind in _COUNTERS), ("custom", used)]
+        case "hold" | "none":
+            return []

@@ -1,0 +1,59 @@
+"""Tokens and dollars."""
+
+import json
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ...schemas.llm import Request
+from ...schemas.settings import Price
+from .replies import Usage
+
+# OpenAI's list prices. The `llm.prices` setting adds to them and overrides them.
+KNOWN_PRICES = {"gpt-6-luna": Price(input=0.10, output=0.50)}
+BATCH_DISCOUNT = 0.5
+
+# What a chat template adds, generously: for the whole request, and for each message.
+_FRAME_TOKENS = 64
+_MESSAGE_TOKENS = 12
+# Servers differ widely in what they charge for a low-detail image. This is meant to be above them all.
+_IMAGE_TOKENS = 3000
+# What the in-context examples take, with some room.
+_TOKENS_A_TEXT = 35
+
+
+class TokenCounter(NamedTuple):
+    """`method` is `tiktoken` with the model's own encoding, `estimate` with another one, or `upper_bound`."""
+
+    method: str
+    tokens_in: Callable[[str], int]
+
+
+def _bytes(text: str) -> int:
+    return len(text.encode())
+
+
+# No byte-level tokenizer makes more tokens than there are bytes.
+UPPER_BOUND = TokenCounter("upper_bound", _bytes)
+
+
+def input_tokens(request: Request, counter: TokenCounter) -> int:
+    texts = sum(counter.tokens_in(message.text) + _MESSAGE_TOKENS for message in request.messages)
+    return _FRAME_TOKENS + texts + counter.tokens_in(json.dumps(request.schema)) + _IMAGE_TOKENS * len(request.images)
+
+
+def worst_usage(request: Request, counter: TokenCounter) -> Usage:
+    """What a budget must be able to bear. An estimate is not good enough for that."""
+    return Usage(input_tokens(request, counter if counter.method == "tiktoken" else UPPER_BOUND), request.max_tokens)
+
+
+def likely_usage(request: Request, counter: TokenCounter) -> Usage:
+    steps = request.schema["properties"].get("steps", {}).get("maxItems", 0)
+    return Usage(input_tokens(request, counter), min(_TOKENS_A_TEXT * 2 * (steps + 1), request.max_tokens))
+
+
+def cost_of(usage: Usage, price: Price | None) -> float:
+    return (usage.input * price.input + usage.output * price.output) / 1e6 if price else 0.0
+
+
+def discounted(price: Price | None) -> Price | None:
+    return price and Price(price.input * BATCH_DISCOUNT, price.output * BATCH_DISCOUNT)

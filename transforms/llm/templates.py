@@ -1,0 +1,49 @@
+"""Prompt files: messages under `# system`, `# user` and `# assistant` headings, with `$names` to fill in."""
+
+import re
+from collections.abc import Mapping
+from string import Template
+from typing import NamedTuple
+
+from ...schemas.errors import UsageError
+from ...schemas.llm import Message
+
+_HEADING = re.compile(r"^# (system|user|assistant)[ \t]*$", re.MULTILINE)
+# The name that each file must use, and the others that it may.
+_NAMES = {"window.md": ("record", "style", "count"), "memory.md": ("record",), "repair.md": ("faults",)}
+FILES = (*_NAMES, "styles.txt")
+
+
+class Prompts(NamedTuple):
+    window: list[Message]
+    memory: list[Message]
+    repair: list[Message]
+    styles: list[str]
+
+
+def parse_prompts(files: Mapping[str, tuple[str, str]]) -> Prompts:
+    """`files` gives each of FILES its text, and its path for errors."""
+    text, origin = files["styles.txt"]
+    styles = [line.strip() for line in text.splitlines() if line.strip()]
+    if not styles:
+        raise UsageError(f"{origin} is empty: it needs one style a line")
+    window, memory, repair = (_parse(*files[name], names) for name, names in _NAMES.items())
+    return Prompts(window, memory, repair, styles)
+
+
+def _parse(text: str, origin: str, names: tuple[str, ...]) -> list[Message]:
+    before, *parts = _HEADING.split(text)
+    # Text before the first heading, or a file without any, is the user's.
+    parts = ["user", before, *parts] if before.strip() else parts
+    messages = [Message(role, body.strip()) for role, body in zip(parts[::2], parts[1::2], strict=True)]  # pyright: ignore[reportArgumentType]
+    used = Template(text).get_identifiers()
+    if unknown := [name for name in used if name not in names]:
+        raise UsageError(f"{origin} uses ${unknown[0]}, but has only {', '.join('$' + name for name in names)}")
+    if names[0] not in used or messages[-1].role != "user":
+        raise UsageError(f"{origin} must use ${names[0]}, and end with a `# user` message")
+    return messages
+
+
+def fill(prompt: list[Message], **values: object) -> list[Message]:
+    """Values go in after the file was split into messages, so nothing in them can become a heading or a name."""
+    return [Message(message.role, Template(message.text).safe_substitute(values)) for message in prompt]

@@ -1,0 +1,150 @@
+"""Have a model write a window's texts: ask, check, ask once for a repair, and count what became of each text."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from ...schemas.llm import Image, Message, Reply, Request
+from ...schemas.settings import LlmSettings
+from ...schemas.stored import fingerprint
+from ...schemas.texts import StepTexts, Text, Window, WindowTexts
+from ..grounding.check import Fault, check_text
+from ..grounding.claims import Kind
+from ..text import rules
+from .records import memory_record, window_record
+from .replies import clean, content_of, object_in
+from .templates import Prompts, fill
+
+# Raise it when the same replies would give other texts.
+VERSION = 1
+
+_REPLY_FAULTS = {
+    "refused": "it is a refusal, but this is only a description of play in a video game",
+    "cut_off": "it was cut off at the length limit, so be much briefer",
+    "malformed": "it is not one JSON object of the form that was asked for",
+}
+# How much of a faulty reply is shown back to the model.
+_QUOTED_LENGTH = 6000
+
+
+class Slot(NamedTuple):
+    kind: Kind
+    step: int = 0
+
+
+class Question(NamedTuple):
+    request: Request
+    slots: list[Slot]
+
+
+class Draft(NamedTuple):
+    # Requests that have no reply yet. While there are any, the rest is not final.
+    waiting: list[Request]
+    # None if the window is dropped.
+    texts: WindowTexts | None
+    counts: Counter[str]
+
+
+@dataclass(frozen=True)
+class Writer:
+    settings: LlmSettings
+    prompts: Prompts
+    reasoning_effort: str
+
+    def questions(self, window: Window, images: list[Image]) -> list[Question]:
+        count = len(window.trunks)
+        style = self.prompts.styles[int(fingerprint(window.recording, window.index), 16) % len(self.prompts.styles)]
+        steps = {"type": "array", "items": _object(caption=_TEXT, thought=_TEXT), "minItems": count, "maxItems": count}
+        messages = fill(self.prompts.window, style=style, record=window_record(window), count=count)
+        slots = [Slot("instruction"), *(Slot(kind, step) for step in range(count) for kind in ("caption", "thought"))]
+        questions = [Question(self._request(messages, images, _object(instruction=_TEXT, steps=steps)), slots)]
+        if record := memory_record(window.history, window.trunks[0].inventory):
+            request = self._request(fill(self.prompts.memory, record=record), [], _object(memory=_TEXT))
+            questions.append(Question(request, [Slot("memory")]))
+        return questions
+
+    def _request(self, messages: list[Message], images: list[Image], schema: dict[str, Any]) -> Request:
+        model, limit = self.settings.model, self.settings.max_tokens
+        return Request(model, self.reasoning_effort, messages, images, len(messages) - 1, schema, limit)
+
+    def draft(self, window: Window, images: list[Image], cached: Callable[[Request], Reply | None]) -> Draft:
+        """As far as the `cached` replies reach."""
+        waiting, passed, counts = [], {}, Counter[str]()
+        for request, slots in self.questions(window, images):
+            if (reply := cached(request)) is None:
+                waiting.append(request)
+                continue
+            good, faults = _review(reply, slots, window)
+            counts.update(accepted=len(good))
+            counts.update(f"fault_{found[0].name}" for found in faults.values())
+            if faults:
+                repair = self._repair(request, reply, faults)
+                if (second := cached(repair)) is None:
+                    waiting.append(repair)
+                    continue
+                # What passed the first time stays as it was.
+                mended = {slot: text for slot, text in _review(second, slots, window)[0].items() if slot in faults}
+                counts.update(repaired=len(mended), failed=len(faults) - len(mended))
+                good |= mended
+            passed |= good
+        if waiting or (counts["failed"] and self.settings.on_fault == "drop"):
+            return Draft(waiting, None, counts + Counter(dropped_windows=1))
+        return Draft([], self._assemble(window, passed), +counts)
+
+    def _repair(self, request: Request, reply: Reply, faults: dict[Slot, list[Fault]]) -> Request:
+        lines = [
+            f"- {fault.explanation}" if fault.name in _REPLY_FAULTS else f"- {_label(slot)}: {fault.explanation}"
+            for slot, found in faults.items()
+            for fault in found
+        ]
+        said = Message("assistant", clean(content_of(reply))[:_QUOTED_LENGTH] or "(no text)")
+        complaint = fill(self.prompts.repair, faults="\n".join(dict.fromkeys(lines)))
+        return replace(request, messages=[*request.messages, said, *complaint])
+
+    def _assemble(self, window: Window, passed: dict[Slot, str]) -> WindowTexts:
+        """The rule-based texts stand wherever the model's did not pass."""
+        plain = rules.write_window(window)
+
+        def text(slot: Slot, fallback: Text) -> Text:
+            return Text(passed[slot], self.settings.model) if slot in passed else fallback
+
+        steps = [
+            StepTexts(text(Slot("caption", step), one.caption), text(Slot("thought", step), one.thought))
+            for step, one in enumerate(plain.steps)
+        ]
+        return WindowTexts(text(Slot("instruction"), plain.instruction), text(Slot("memory"), plain.memory), steps)
+
+
+_TEXT = {"type": "string"}
+
+
+def _object(**fields: dict[str, Any]) -> dict[str, Any]:
+    """In the strict form: every field required, and no others."""
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
+def _label(slot: Slot) -> str:
+    return f"the {slot.kind} of step {slot.step + 1}" if slot.kind in ("caption", "thought") else f"the {slot.kind}"
+
+
+def _review(reply: Reply, slots: list[Slot], window: Window) -> tuple[dict[Slot, str], dict[Slot, list[Fault]]]:
+    """The texts that pass, and the faults of the others."""
+    found = object_in(reply, slots[0].kind)
+    if isinstance(found, str):
+        return {}, {slot: [Fault(found, _REPLY_FAULTS[found])] for slot in slots}
+    steps, count = found.get("steps"), len(window.trunks)
+    # With a step too many or too few, there is no telling which text belongs to which.
+    aligned = isinstance(steps, list) and len(steps) == count and all(isinstance(step, dict) for step in steps)
+    good, faults = {}, {}
+    for slot in slots:
+        holder = found if slot.kind in ("instruction", "memory") else found["steps"][slot.step] if aligned else None
+        if holder is None:
+            faults[slot] = [Fault("malformed", f'"steps" must be a list of exactly {count} objects')]
+        elif wrong := check_text(text := clean(holder.get(slot.kind)), slot.kind, window, slot.step):
+            faults[slot] = wrong
+        else:
+            good[slot] = text
+    return good, faults

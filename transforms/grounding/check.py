@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from ...schemas.texts import Window
 from ...schemas.trunks import Inventory, Tally
+from ..text.deeds import TOOL
 from ..windows import totals
-from .claims import Claim, Kind, claims_in
+from .claims import Claim, claims_in
+from .moods import Kind
 from .things import Names, mined_from, smelted_into
 from .tokens import normalise, sentences
 from .verbs import Relation
@@ -18,9 +20,10 @@ VERSION = 1
 MAX_LENGTH = 700
 
 _SCREEN = re.compile(
-    r"(?P<none>\b(?:no|without an?|without any) (?:open )?(?:menu|gui|screen|interface|window|ui)s?\b)"
+    r"(?P<none>\b(?:no|without an?|without any) (?:open )?(?:menu|gui|screen|interface|window|ui)s?\b"
+    r"|\b(?:menus?|screens?) (?:is |are )?closed\b|\b(?:world|first person|gameplay) view\b)"
     r"|\b(?P<named>inventory|crafting table|workbench|crafting|furnace|chest)(?: is)?"
-    r" (?:screen|menu|gui|interface|window|grid|ui|open|up\b)"
+    r" (?:screen|menu|gui|interface|window|grid|ui|open|displayed|up\b)"
     r"|\b(?:open(?:ed)?|looking (?:at|into)) (?:(?:an?|the|their|my|his|her) )?(?P<opened>inventory)"
     r"|\bopen(?:ed)? (?:(?:an?|the) )?(?P<block>chest|furnace|crafting table)"
 )
@@ -90,7 +93,7 @@ def _check_screen(words: str, screen: str) -> list[Fault]:
 def _facts(claim: Claim, kind: Kind, window: Window, step: int) -> _Facts:
     if kind == "instruction":
         held = Counter(window.trunks[0].inventory) | Counter(window.trunks[-1].inventory_after)
-        before = window.history if claim.relation in ("source", "known") else []
+        before = window.history if claim.mood == "fact" or claim.relation == "source" else []
         return _Facts([totals([*before, *window.events])], held, "in these steps")
     earlier = [trunk.events for trunk in window.trunks[:step]]
     recent = [totals(event for events in earlier[start:] for event in events) for start in range(step)]
@@ -137,6 +140,8 @@ def _counts(counts: Sequence[int]) -> set[int]:
 def _evidence(relation: Relation, names: Names) -> list[tuple[str, Names]]:
     """The counters, as kind and names, that can bear a claim out."""
     obtained = [("pickup", names), ("mine_block", mined_from(names)), ("craft_item", names)]
+    # A tool's counter rises as it breaks blocks.
+    placed = frozenset(name for name in names if not re.fullmatch(TOOL, name))
     match relation:
         case "mine":
             return [("mine_block", mined_from(names)), ("break_item", names), ("kill_entity", names)]
@@ -145,17 +150,17 @@ def _evidence(relation: Relation, names: Names) -> list[tuple[str, Names]]:
         case "smelt":
             return [("craft_item", smelted_into(names))]
         case "build":
-            return [("craft_item", names), ("use_item", names)]
+            return [("craft_item", names), ("use_item", placed - {"crafting_table", "furnace"})]
         case "get" | "got":
             return [*obtained, ("kill_entity", names)]
         case "pickup":
             return [("pickup", names), ("craft_item", smelted_into(names) & names)]
         case "place" | "eat":
-            return [("use_item", names)]
+            return [("use_item", placed)]
         case "kill":
             return [("kill_entity", names)]
         case "drop":
-            return [("drop", names), ("use_item", names)]
+            return [("drop", names), ("use_item", placed)]
         case "wear":
             return [("break_item", names)]
         case "killed_by":

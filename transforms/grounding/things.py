@@ -14,7 +14,7 @@ WOODS = ("oak", "spruce", "birch", "jungle", "acacia", "dark oak")
 # Crafter's names that Minecraft lacks.
 _CRAFTER = ("tree", "wood", "iron", "sapling")
 # The game has things by these names, but a text that uses the word nearly always means something else.
-_PLAIN_WORDS = "air fire player item lead map target chain light painting barrier potion water lava observer beacon"
+_PLAIN_WORDS = "air fire player item lead map target chain light painting barrier potion water lava observer book"
 # Last words that stand for every name that ends in them.
 _HEADS = (
     "log planks leaves sapling pickaxe axe shovel sword hoe ore ingot nugget seeds door trapdoor fence slab stairs "

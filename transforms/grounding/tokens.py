@@ -41,6 +41,11 @@ _REWRITES = [
         (r"'s\b", " is"),
         (r" - |[\u2013\u2014()]", " , "),
         (r"[_-]", " "),
+        (r"\bno (?:fewer|less) than\b", "at least"),
+        (r"\bno more than\b", "at most"),
+        (r"\b(?:do not forget|remember|make sure|be sure) to\b|\bpairs? of(?= (?:\w+ )?(?:boots|leggings|shears))", ""),
+        (r"\b(?:short of|short on|low on|missing|lack(?:s|ing|ed)?|(?:am|is|are|ran|run) out of|yet to)\b", "need"),
+        (r"\bincluding\b", ","),
         (r"\bhalf a dozen\b|\ba half dozen\b", "6"),
         (r"\bhalf a stack\b", "32"),
         (r"\bfull stack(?! of \d)", "64"),
@@ -57,6 +62,7 @@ _REWRITES = [
         (r"\bspade", "shovel"),
         (r"\b(wood|gold) (?=pickaxe|axe|shovel|sword|hoe|tool|helmet|boots|apple)", r"\1en "),
         (r"\b(?:that|which|this|it) leaves\b|\bleaves (?=me|us)", "have "),
+        (r" +", " "),
     )
 ]
 _SENTENCE_END = re.compile(r"[.!?;\n]+")
@@ -67,7 +73,7 @@ _NUMBERS = {word: value for value, word in enumerate((*NUMBER_WORDS, *_TEENS.spl
 _NUMBERS |= {word: 20 + 10 * position for position, word in enumerate(_TENS.split())}
 _FACTORS = {"dozen": 12, "hundred": 100, "thousand": 1000}
 _VAGUE = {
-    "single": Amount(1, 1), "lone": Amount(1, 1), "both": Amount(2, 2), "pair": Amount(1, 2),
+    "single": Amount(1, 1), "lone": Amount(1, 1), "both": Amount(2, 2), "pair": Amount(2, 2),
     "couple": Amount(2, 4), "few": Amount(2, 12), "several": Amount(2, math.inf),
     "dozens": Amount(20, math.inf), "hundreds": Amount(150, math.inf),
 }  # fmt: skip
@@ -109,6 +115,9 @@ def sentences(normalised: str) -> list[list[Token]]:
         stems = [singular(word) for word in words]
         while at < len(words):
             token, length = _mention(words, stems, at, head) or _amount(words, at) or (Token(words[at]), 1)
+            # Before a thing, "that" points at it and begins no clause.
+            if token.thing and tokens[-1:] == [Token("that")] and not (tokens[1:] and tokens[-2].thing):
+                tokens[-1] = Token("this")
             head = stems[at + length - 1] if token.thing and stems[at + length - 1] not in ("one", "block") else head
             tokens.append(token)
             at += length

@@ -11,34 +11,37 @@ Form = Literal["base", "past", "either", "ing", "s"]
 
 _VERBS: dict[Relation, str] = {
     "mine": "mine chop cut dig break punch harvest clear knock fell hack chip quarry excavate smash destroy remove "
-    "extract tunnel bust whack trim strip",
-    "craft": "craft make create assemble produce forge fashion prepare",
+    "extract tunnel bust whack trim strip hew unearth",
+    "craft": "craft make create assemble produce forge fashion prepare whip rustle saw",
     "smelt": "smelt cook bake roast refine",
     "build": "build construct",
-    "get": "collect gather get grab obtain acquire take fetch bring stock stockpile earn secure retrieve score net",
+    "get": "collect gather get grab obtain acquire take fetch bring stock stockpile earn secure retrieve score net nab snag amass "
+    "accumulate rack gain receive",
     "pickup": "pick scoop loot",
     "place": "place put set plant lay plop install deploy hang sow",
-    "eat": "eat consume munch snack",
+    "eat": "eat consume munch snack devour chow feast",
     "kill": "kill slay defeat hunt slaughter butcher beat dispatch",
     "drop": "drop throw toss discard dump ditch",
     "wear": "wear",
     "hold": "carry hold wield contain include show own keep possess",
     "die": "die respawn perish",
-    "source": "turn convert process upgrade use spend combine transform equip",
+    "source": "turn convert process upgrade use spend combine transform equip burn load feed",
     # These end the reach of the verb before them.
     "none": "find look search explore walk go head move run wander scout spot see open close check face stand wait "
     "need want require give leave lose approach reach climb swim return finish start begin stop continue avoid watch "
-    "fight attack hit try help lure light sit fill stretch save replace",
+    "fight attack hit try help lure light sit fill stretch save replace sleep cost yield mean",
 }
 _IRREGULAR = {
     "cut": "cut", "put": "put", "set": "set", "beat": "beat", "hit": "hit", "dig": "dug", "break": "broke broken",
     "make": "made", "build": "built", "get": "gotten", "take": "took taken", "bring": "brought", "lay": "laid",
     "hang": "hung", "eat": "ate eaten", "slay": "slew slain", "throw": "threw thrown", "wear": "wore worn",
-    "hold": "held", "keep": "kept", "spend": "spent", "find": "found", "go": "went gone", "run": "ran",
+    "hold": "held", "keep": "kept", "spend": "spent", "feed": "fed", "find": "found", "go": "went gone", "run": "ran",
     "see": "saw seen", "give": "gave given", "lose": "lost", "begin": "began begun", "fight": "fought",
-    "light": "lit", "carry": "carried", "try": "tried", "stand": "stood",
+    "light": "lit", "carry": "carried", "try": "tried", "stand": "stood", "saw": "sawn sawed", "sleep": "slept",
 }  # fmt: skip
-_DOUBLING = "chop cut dig chip trim strip get grab net put set plop drop spot run stop hit sit equip swim begin"
+_DOUBLING = (
+    "chop cut dig chip trim strip get grab nab snag whip net put set plop drop spot run stop hit sit equip swim begin"
+)
 
 
 class Verb(NamedTuple):
@@ -74,5 +77,6 @@ PARTICLES: dict[tuple[str, str], Relation] = {
     ("get", "rid"): "drop", ("put", "away"): "none", ("put", "aside"): "none", ("set", "aside"): "none",
     ("set", "off"): "none", ("set", "out"): "none", ("make", "up"): "none", ("make", "sure"): "none",
     ("make", "use"): "source", ("make", "way"): "none", ("make", "room"): "none", ("get", "ready"): "none",
+    ("give", "me"): "got", ("put", "work"): "source", ("put", "use"): "source", ("get", "back"): "none",
     ("take", "look"): "none", ("pick", "out"): "none", ("keep", "eye"): "none",
 }  # fmt: skip

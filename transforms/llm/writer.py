@@ -12,7 +12,7 @@ from ...schemas.settings import LlmSettings
 from ...schemas.stored import fingerprint
 from ...schemas.texts import StepTexts, Text, Window, WindowTexts
 from ..grounding.check import Fault, check_text
-from ..grounding.claims import Kind
+from ..grounding.moods import Kind
 from ..text import rules
 from .records import memory_record, window_record
 from .replies import clean, content_of, object_in

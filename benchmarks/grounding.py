@@ -1,0 +1,53 @@
+"""The checker against model-labelled texts about the real logs. Half of them hold one planted falsehood."""
+
+import argparse
+import json
+import logging
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from omnijarvis.schemas.texts import Window
+from omnijarvis.transforms.grounding.check import check_text
+
+from .measure import report
+from .real_logs import DATA, real_windows
+
+# The texts were written for windows of this many trunks.
+WINDOW = 3
+
+
+class Score(NamedTuple):
+    caught: int
+    false: int
+    rejected: int
+    true: int
+
+
+def score(half: str, windows: list[Window]) -> Score:
+    by_name = {(window.recording, window.index): window for window in windows}
+    counts = Counter[tuple[bool, bool]]()
+    for line in (Path(__file__).parent / "labelled" / f"{half}.jsonl").read_text(encoding="utf-8").splitlines():
+        one = json.loads(line)
+        faults = check_text(one["text"], one["kind"], by_name[one["recording"], one["window"]], one["step"] or 0)
+        counts[bool(one["falsehood"]), bool(faults)] += 1
+    caught, rejected = counts[True, True], counts[False, True]
+    return Score(caught, caught + counts[True, False], rejected, rejected + counts[False, False])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DATA, help="a folder with logs/ and recordings/")
+    data = parser.parse_args().data
+    logging.disable()
+    with tempfile.TemporaryDirectory() as scratch:
+        windows = real_windows(Path(scratch), WINDOW, data)
+    for half in ("tuning", "held_out"):
+        caught, false, rejected, true = score(half, windows)
+        report(f"{half}: false texts caught", f"{caught} of {false}, {caught / false:.1%}", "95 % or more")
+        report(f"{half}: true texts rejected", f"{rejected} of {true}, {rejected / true:.1%}", "5 % or less")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,184 @@
+"""Texts about one made-up window. Its second step is the one that captions and thoughts are about."""
+
+import json
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.grounding import score
+from benchmarks.real_logs import real_windows
+from omnijarvis.pipelines.annotate.writers import model_writer
+from omnijarvis.schemas.settings import LlmSettings
+from omnijarvis.transforms.grounding.check import check_text
+from omnijarvis.transforms.grounding.verbs import VERBS
+from omnijarvis.transforms.text.rules import write_window
+from tests.windows import trunk, window
+
+HELD = {"oak_log": 3, "cobblestone": 21, "wooden_pickaxe": 1, "stick": 4}
+PLAY = window(
+    trunk({"mine_block:oak_log": 2, "pickup:oak_log": 2, "kill_entity:sheep": 1}, HELD | {"oak_log": 1}),
+    trunk({"craft_item:oak_planks": 12, "craft_item:crafting_table": 1}, HELD, screen="inventory"),
+    trunk({"use_item:crafting_table": 1, "craft_item:stone_pickaxe": 1}, {"oak_planks": 8, "crafting_table": 1}),
+    history={
+        "mine_block:oak_log": 4, "mine_block:stone": 21, "pickup:cobblestone": 21, "craft_item:stick": 8,
+        "craft_item:wooden_pickaxe": 1, "use_item:wooden_pickaxe": 21, "mine_block:iron_ore": 2,
+        "craft_item:iron_ingot": 2, "pickup:apple": 1, "use_item:apple": 1, "entity_killed_by:zombie": 1,
+        "custom:deaths": 1,
+    },
+)  # fmt: skip
+
+TRUE = {
+    "instruction": """
+        Chop two oak logs, craft twelve planks and make a crafting table.
+        Get some wood and upgrade to a stone pick.
+        Please punch a tree, then turn the logs into a dozen planks.
+        Make a stone pickaxe so that you can mine iron and diamonds later.
+        Use your cobble and sticks to craft a stone pickaxe.
+        Gather wood to build a house and make a bed.
+        Set up a workbench. Don't craft a sword yet.
+        Hunt a sheep, and look for a cave with coal in it.
+        Prepare for mining iron: make yourself a stone pickaxe.
+        Craft a stone pickaxe for digging up iron ore.
+        Craft a stone pickaxe to replace your wooden one.
+        Make your way to the trees and cut a couple of logs.
+        Chop logs before you try to make a furnace.
+        Craft a table and put it down, ready for making iron tools.
+        Collect enough wood for a chest, a boat and a few torches.
+        Take the three logs from your inventory and craft them into planks.
+    """,
+    "memory": """
+        I mined 21 cobblestone with a wooden pickaxe that I made.
+        I've smelted two iron ore, eaten an apple and died once.
+        A zombie killed me, but I still have my pick and twenty-one cobble.
+        So far: four logs chopped, about twenty stone mined, no diamonds or gold yet.
+        I have made sticks but never a furnace, a bed or a sword.
+        I mined iron, hoping to make an iron pickaxe and a shield.
+        I gathered stone for a furnace.
+        I have yet to craft a stone pickaxe.
+        I still lack a crafting table and torches.
+        I was killed by a zombie and lost my iron ingots.
+        With two ingots, I am one short of an iron pickaxe.
+    """,
+    "caption": """
+        The inventory screen is open, with three oak logs and a wooden pick in it.
+        I carry cobblestone and four sticks, but no planks.
+        Behind the open inventory, sheep graze among birch trees and flowers.
+        The 2x2 crafting grid is empty, and the logs are ready to become planks.
+        Three logs, enough for twelve planks, sit in the inventory.
+        My inventory is open and the crafting table recipe shows in the book.
+    """,
+    "thought": """
+        I just chopped two logs, so I'll make planks and a table.
+        I've cut six oak logs in all. Three logs make twelve planks, and a table takes four.
+        I want diamonds one day, which means an iron pickaxe first.
+        Once I've crafted the table, I can make a stone pickaxe.
+        After making planks, I'll have enough for a crafting table.
+        If I had a furnace, I could cook some mutton.
+        I don't have a crafting table, so I need to get one made.
+        I have enough cobblestone for a stone pickaxe and a furnace.
+        That sheep I killed might have dropped wool. Time to craft my first table.
+        A stone pickaxe is made from three cobblestone and two sticks, so I need a table.
+        I have logs and planks are the next step.
+        With a table placed, I could make better tools.
+        Planks are needed for a table, and I'm crafting twelve of them now.
+        I have 3 logs, which is 12 planks.
+        I have to make planks, since stone tools are crafted at a table.
+        Having a crafting table will let me make a stone pickaxe.
+        My wooden pickaxe is slow, and my next pickaxe should be a stone one.
+        I haven't got any planks, so let's make some.
+        I've gathered enough wood, and a crafting table comes next.
+        I have logs but still need planks and a table.
+    """,
+}
+FALSE = {
+    "instruction": """
+        event: Chop two birch logs.
+        event: Pick up a crafting table.
+        event: Craft two oak logs.
+        event: Kill a cow and make planks.
+        event: Mine some stone.
+        event: Make planks, sticks and a crafting table.
+        count: Chop five logs.
+        count: Craft a couple of stone picks.
+    """,
+    "memory": """
+        event: I made a crafting table.
+        event: I killed a sheep.
+        event: I crafted an apple.
+        event: I killed a zombie.
+        event: It was a creeper that killed me.
+        count: I have chopped six logs.
+        count: I died twice.
+        inventory: I have two iron ingots.
+        inventory: I don't have a pickaxe.
+    """,
+    "caption": """
+        screen: The furnace screen is open.
+        screen: No menu is open.
+        inventory: I am holding twelve planks.
+        count: There are five oak logs in my inventory.
+    """,
+    "thought": """
+        event: I made twelve planks, so I'll craft a table.
+        event: Now that my table is placed, I'll make a pickaxe.
+        event: I'll use my iron pickaxe on that ore.
+        inventory: I've got a crafting table, so I'll put it down.
+        count: With nine logs, I can make lots of planks.
+        form: The player wants planks.
+    """,
+}
+
+
+def cases(texts):
+    return [(kind, line.strip()) for kind, block in texts.items() for line in block.strip().splitlines()]
+
+
+@pytest.mark.parametrize(("kind", "text"), cases(TRUE))
+def test_a_true_text_passes(kind, text):
+    assert check_text(text, kind, PLAY, 1 if kind in ("caption", "thought") else 0) == []
+
+
+@pytest.mark.parametrize(("kind", "case"), cases(FALSE))
+def test_a_false_text_fails(kind, case):
+    fault, text = case.split(": ", 1)
+    assert [one.name for one in check_text(text, kind, PLAY, 1 if kind in ("caption", "thought") else 0)] == [fault]
+
+
+VOCABULARY = [
+    *VERBS,
+    *["oak", "logs", "stone", "one", "two", "a", "my", "of", "and", ",", "not", "to", "I", "into"] * 20,
+]
+
+
+@given(st.text() | st.lists(st.sampled_from(VOCABULARY), max_size=30).map(" ".join), st.sampled_from(sorted(TRUE)))
+def test_any_text_gets_a_verdict(text, kind):
+    assert all(fault.explanation for fault in check_text(text, kind, PLAY))
+
+
+def test_the_prompts_own_examples_have_the_right_number_of_steps():
+    messages = model_writer(LlmSettings(model="any")).prompts.window
+    for record, answer in zip(messages[1:-1:2], messages[2::2], strict=True):
+        assert len(json.loads(answer.text)["steps"]) == record.text.count("\nActions:") > 0
+
+
+@pytest.fixture(scope="module")
+def windows(data, tmp_path_factory):
+    return real_windows(tmp_path_factory.mktemp("logs"), 3, data)
+
+
+def test_every_rule_based_text_about_the_real_logs_is_true(windows):
+    for play in (msgspec.structs.replace(one, index=seed) for one in windows for seed in range(5)):
+        texts = write_window(play)
+        assert check_text(texts.instruction.text, "instruction", play) == []
+        assert not texts.memory.text or check_text(texts.memory.text, "memory", play) == []
+        for step, one in enumerate(texts.steps):
+            assert check_text(one.caption.text, "caption", play, step) == []
+            assert check_text(one.thought.text, "thought", play, step) == []
+
+
+@pytest.mark.parametrize("half", ["tuning", "held_out"])
+def test_the_checker_meets_its_targets_on_the_labelled_texts(windows, half):
+    result = score(half, windows)
+    assert (result.caught >= 0.95 * result.false, result.rejected <= 0.05 * result.true) == (True, True)

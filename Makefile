@@ -3,13 +3,17 @@ BIN := .venv/bin
 # Written once the install has finished.
 READY := .venv/.ready
 
-.PHONY: demo test lint install
+.PHONY: demo test test-llm lint install
 
 demo: $(READY)
 	$(BIN)/omnijarvis demo
 
 test: $(READY)
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+test-llm: $(READY)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt 'transformers[serving]'
+	$(BIN)/pytest -m real_model -rP --show-capture=stdout
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """All stages in turn."""
 
+from ..schemas.errors import OmnijarvisError
 from .annotate.stage import annotate
 from .ingest.stage import Request, ingest
 from .job import Job, Result
@@ -14,7 +15,12 @@ def run(job: Job, request: Request) -> Result:
     """`release` is None if the pack failed the gate."""
     stages = {"ingest": ingest(job, request), "train_tokenizer": ensure_tokenizer(job)}
     for stage in (tokenize, annotate, pack, validate):
-        stages[stage.__name__] = stage(job)
+        try:
+            stages[stage.__name__] = stage(job)
+        except OmnijarvisError as error:
+            # What was spent before the failure must still be told.
+            error.details = {"stages": stages | {stage.__name__: error.details}}
+            raise
     if not stages["validate"]["passed"]:
         return {"stages": stages, "release": None}
     stages["publish"] = publish(job)

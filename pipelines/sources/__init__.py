@@ -36,6 +36,8 @@ def list_sources(job: Job, selections: Sequence[Selection], new: set[str]) -> Fo
                 found, whole = [], False
             if not found and source in new:
                 raise OmnijarvisError(f"no recordings in {source}: a recording is NAME.mp4 with NAME.jsonl beside it")
+            if repeats := len(found) - len(set(found)):
+                _log.warning("%s lists the same file again %d times; each counts once", source, repeats)
             listings += found
         groups.append((selection, listings))
     return Found(groups, whole)

@@ -131,6 +131,11 @@ def test_an_index_is_downloaded_once_and_no_raw_file_is_kept(server, w, pair, ex
     assert not [path for path in w.rglob("*") if path.is_file() and path.read_bytes() in pair.values()]
 
 
+def test_a_file_that_an_index_repeats_is_fetched_once(server, w, pair):
+    outcome = attempt("ingest", serve(server, pair, A, A), "-w", w)
+    assert ("lists the same file again" in outcome.err, server.requests[f"{A}.mp4"]) == (True, 1)
+
+
 def test_the_url_of_one_video(server, w, pair):
     serve(server, pair, f"x/{A}")
     assert omnijarvis("ingest", f"{server.url}/x/{A}.mp4", "-w", w)["done"] == 1

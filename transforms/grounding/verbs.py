@@ -15,8 +15,8 @@ _VERBS: dict[Relation, str] = {
     "craft": "craft make create assemble produce forge fashion prepare whip rustle saw",
     "smelt": "smelt cook bake roast refine",
     "build": "build construct",
-    "get": "collect gather get grab obtain acquire take fetch bring stock stockpile earn secure retrieve score net nab snag amass "
-    "accumulate rack gain receive",
+    "get": "collect gather get grab obtain acquire take fetch bring stock stockpile earn secure retrieve score net "
+    "nab snag amass accumulate rack gain receive",
     "pickup": "pick scoop loot",
     "place": "place put set plant lay plop install deploy hang sow",
     "eat": "eat consume munch snack devour chow feast",

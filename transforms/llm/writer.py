@@ -1,5 +1,6 @@
 """Have a model write a window's texts: ask, check, ask once for a repair, and count what became of each text."""
 
+import functools
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -106,16 +107,15 @@ class Writer:
 
     def _assemble(self, window: Window, passed: dict[Slot, str]) -> WindowTexts:
         """The rule-based texts stand wherever the model's did not pass."""
-        plain = rules.write_window(window)
+        plain = functools.cache(lambda: rules.write_window(window))
 
-        def text(slot: Slot, fallback: Text) -> Text:
-            return Text(passed[slot], self.settings.model) if slot in passed else fallback
+        def text(kind: Kind, step: int = 0) -> Text:
+            if Slot(kind, step) in passed:
+                return Text(passed[Slot(kind, step)], self.settings.model)
+            return getattr(plain().steps[step] if kind in ("caption", "thought") else plain(), kind)
 
-        steps = [
-            StepTexts(text(Slot("caption", step), one.caption), text(Slot("thought", step), one.thought))
-            for step, one in enumerate(plain.steps)
-        ]
-        return WindowTexts(text(Slot("instruction"), plain.instruction), text(Slot("memory"), plain.memory), steps)
+        steps = [StepTexts(text("caption", step), text("thought", step)) for step in range(len(window.trunks))]
+        return WindowTexts(text("instruction"), text("memory"), steps)
 
 
 _TEXT = {"type": "string"}

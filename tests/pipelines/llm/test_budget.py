@@ -64,7 +64,7 @@ def test_the_cap_holds_when_every_reply_is_as_long_as_it_may_be(annotate, server
     stopped = annotate(*CENT, "--budget-usd", 0.105, status=3)
     assert (stopped["llm_requests"], len(server.requests), stopped["cost_usd"]) == (10, 10, pytest.approx(0.1))
     # The budget is remembered, and each command is a new run.
-    assert annotate(status=3)["llm_requests"] == 10
+    assert annotate(command="run", status=3)["stages"]["annotate"]["llm_requests"] == 10
     assert annotate()["llm_requests"] == REQUESTS - 20
 
 

@@ -6,7 +6,7 @@ import logging
 import tempfile
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from omnijarvis.schemas.texts import Window
 from omnijarvis.transforms.grounding.check import check_text
@@ -25,11 +25,15 @@ class Score(NamedTuple):
     true: int
 
 
+def labelled(half: str) -> list[dict[str, Any]]:
+    lines = (Path(__file__).parent / "labelled" / f"{half}.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line) for line in lines]
+
+
 def score(half: str, windows: list[Window]) -> Score:
     by_name = {(window.recording, window.index): window for window in windows}
     counts = Counter[tuple[bool, bool]]()
-    for line in (Path(__file__).parent / "labelled" / f"{half}.jsonl").read_text(encoding="utf-8").splitlines():
-        one = json.loads(line)
+    for one in labelled(half):
         faults = check_text(one["text"], one["kind"], by_name[one["recording"], one["window"]], one["step"] or 0)
         counts[bool(one["falsehood"]), bool(faults)] += 1
     caught, rejected = counts[True, True], counts[False, True]

@@ -123,11 +123,13 @@ def _resized(frame: av.VideoFrame) -> np.ndarray:
 
 
 def scaling(folder: Path, recordings: int) -> None:
-    def seconds(workers: int, limit: int) -> float:
+    def seconds(workers: int) -> float:
         workspace = folder.parent / f"workspace{next(_serial)}"
-        return omnijarvis("ingest", folder, "-w", workspace, "--workers", workers, "--limit", limit).seconds
+        return omnijarvis("ingest", folder, "-w", workspace, "--workers", workers).seconds
 
-    one, two = seconds(1, recordings), seconds(2, recordings)
+    # In the order 1, 2, 2, 1, a drift in the machine's speed cancels out.
+    first, second, third, fourth = (seconds(workers) for workers in (1, 2, 2, 1))
+    one, two = (first + fourth) / 2, (second + third) / 2
     figure = f"{one / two:.2f} ({one:.0f} s, {two:.0f} s)"
     report(f"two workers over one, {recordings} recordings, whole command", figure, "1.8 or more")
 

@@ -99,6 +99,7 @@ FALSE = {
         event: Craft two oak logs.
         event: Kill a cow and make planks.
         event: Mine some stone.
+        event: Start a campfire.
         event: Make planks, sticks and a crafting table.
         count: Chop five logs.
         count: Craft a couple of stone picks.

@@ -26,10 +26,11 @@ _VERBS: dict[Relation, str] = {
     "hold": "carry hold wield contain include show own keep possess",
     "die": "die respawn perish",
     "source": "turn convert process upgrade use spend combine transform equip burn load feed",
+    "known": "start begin finish complete light",
     # These end the reach of the verb before them.
     "none": "find look search explore walk go head move run wander scout spot see open close check face stand wait "
-    "need want require give leave lose approach reach climb swim return finish start begin stop continue avoid watch "
-    "fight attack hit try help lure light sit fill stretch save replace sleep cost yield mean",
+    "need want require give leave lose approach reach climb swim return stop continue avoid watch "
+    "fight attack hit try help lure sit fill stretch save replace sleep cost yield mean",
 }
 _IRREGULAR = {
     "cut": "cut", "put": "put", "set": "set", "beat": "beat", "hit": "hit", "dig": "dug", "break": "broke broken",

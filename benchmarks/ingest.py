@@ -145,7 +145,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA, help="a folder with clips/ and logs/")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--recordings", type=int, default=24, help="for the scaling")
+    parser.add_argument("--recordings", type=int, default=16, help="for the scaling")
     parser.add_argument("--only", choices=["speed", "storage", "scaling", "memory"])
     arguments = parser.parse_args()
     logging.disable()

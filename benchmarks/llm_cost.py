@@ -52,9 +52,14 @@ def main() -> None:
     hours = sum(len(trunk.ticks) for window in windows for trunk in window.trunks) / TICKS_PER_HOUR
     hourly = Usage(*(round(sum(column) / hours) for column in zip(*usages, strict=True)))
     report("minutes of play, windows, requests", f"{60 * hours:.1f}, {len(windows)}, {len(usages)}")
-    report("an hour: requests, tokens in, tokens out", f"{len(usages) / hours:.0f}, {hourly.input:,}, {hourly.output:,}")
+    report(
+        "an hour: requests, tokens in, tokens out", f"{len(usages) / hours:.0f}, {hourly.input:,}, {hourly.output:,}"
+    )
     for model, price in KNOWN_PRICES.items():
-        report(f"an hour with {model}, and in Batch", f"${cost_of(hourly, price):.4f}, ${cost_of(hourly, discounted(price)):.4f}")
+        report(
+            f"an hour with {model}, and in Batch",
+            f"${cost_of(hourly, price):.4f}, ${cost_of(hourly, discounted(price)):.4f}",
+        )
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ _TICKS = 128
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--recordings", type=int, default=400, help="each takes 16 requests")
+    parser.add_argument("--recordings", type=int, default=200, help="each takes 16 requests")
     recordings = parser.parse_args().recordings
     with tempfile.TemporaryDirectory() as scratch, LlmServer(LATENCY_S) as server:
         source, workspace = Path(scratch, "source"), Path(scratch, "workspace")

@@ -16,13 +16,12 @@ def trunks_of(
 ) -> Trunks:
     """`recordings` gives each one's key and number of trunks. The last `cached` trunks stay in memory."""
     starts = [0, *accumulate(count for _, count in recordings)]
-    table = functools.lru_cache(maxsize=16)(functools.partial(read_trunks, workspace))
 
     @functools.lru_cache(maxsize=cached)
     def load(number: int) -> Batch:
         position = bisect_right(starts, number) - 1
-        key = recordings[position][0]
-        trunk = table(key)[number - starts[position]]
+        key, row = recordings[position][0], number - starts[position]
+        (trunk,) = read_trunks(workspace, key, slice(row, row + 1))
         return example_of(trunk, read_frames(workspace, key, trunk), image_size)
 
     return Trunks(starts[-1], load)

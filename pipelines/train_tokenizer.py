@@ -18,7 +18,6 @@ from .tokenizers import current_tokenizer, make_current, store_tokenizer, stored
 
 _log = logging.getLogger(__name__)
 _THREADS = 2
-_CACHED_TRUNKS = 1024
 
 
 def ensure_tokenizer(job: Job) -> Result:
@@ -55,7 +54,9 @@ def _train(job: Job, data: dict[str, list[Entry]], trained_on: str, scored_on: s
     preset = PRESETS[settings.preset]
     shape = preset.architecture(data[trained_on][0].trunk_length)
     trunks = {
-        split: trunks_of(job.workspace, [(e.key, e.trunks) for e in entries], shape.image_size, cached=_CACHED_TRUNKS)
+        split: trunks_of(
+            job.workspace, [(e.key, e.trunks) for e in entries], shape.image_size, cached=preset.max_trunks
+        )
         for split, entries in data.items()
     }
     steps = settings.steps or preset.steps(trunks[trained_on].total)
@@ -72,7 +73,7 @@ def _train(job: Job, data: dict[str, list[Entry]], trained_on: str, scored_on: s
         architecture=shape,
         steps=steps,
         trained_on=trained_on,
-        training_trunks=trunks[trained_on].total,
+        training_trunks=min(trunks[trained_on].total, preset.max_trunks),
         scores=Scores(scored_on, first.loss, last.loss, last.loss_shuffled_codes, last.codebook_usage),
         recipe=recipe,
     )

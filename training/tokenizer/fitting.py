@@ -55,7 +55,7 @@ def fit(model: BehaviorTokenizer, trunks: Trunks, preset: Preset, steps: int, se
         model.parameters(), preset.learning_rate, weight_decay=preset.weight_decay, fused=True
     )
     model.train()
-    order = _epochs(trunks.total, Random(seed))
+    order = _epochs(trunks.total, preset.max_trunks, Random(seed))
     for step in range(1, steps + 1):
         warm_up, decay = min(step / (0.05 * steps), 1), 0.5 + 0.5 * math.cos(math.pi * (step - 1) / steps)
         optimizer.param_groups[0]["lr"] = preset.learning_rate * warm_up * decay
@@ -71,9 +71,10 @@ def fit(model: BehaviorTokenizer, trunks: Trunks, preset: Preset, steps: int, se
     model.eval()
 
 
-def _epochs(total: int, dice: Random) -> Iterator[int]:
+def _epochs(total: int, limit: int, dice: Random) -> Iterator[int]:
+    chosen = dice.sample(range(total), min(total, limit))
     while True:
-        yield from dice.sample(range(total), total)
+        yield from dice.sample(chosen, len(chosen))
 
 
 @torch.inference_mode()

@@ -21,6 +21,8 @@ class Preset(NamedTuple):
     max_steps: int
     # A few trunks are learnt by heart long before `max_steps`.
     max_epochs: int
+    # It learns from a random selection of so many trunks, which then stay in memory.
+    max_trunks: int
 
     def architecture(self, trunk_length: int) -> Architecture:
         return Architecture(trunk_length, LEVELS, self.image_size, self.width, self.heads, self.layers, self.layers)
@@ -32,6 +34,6 @@ class Preset(NamedTuple):
 PRESETS = {
     "tiny": Preset(
         image_size=32, width=64, heads=2, layers=2,
-        batch_size=8, learning_rate=2e-3, weight_decay=1e-3, max_steps=500, max_epochs=40,
+        batch_size=8, learning_rate=2e-3, weight_decay=1e-3, max_steps=400, max_epochs=40, max_trunks=1024,
     ),
 }  # fmt: skip

@@ -69,6 +69,11 @@ def test_memory_and_caption_do_not_change_with_what_comes_after():
     assert all("seven blocks of cobblestone" in one.steps[0].caption.text for one in quiet)
 
 
+def test_no_verb_is_said_twice_in_a_row():
+    for texts in variants(trunk({"kill_entity:cow": 2, "kill_entity:zombie": 3})):
+        assert texts.instruction.text.lower().count("kill") <= 1
+
+
 def test_a_thought_intends_its_outcome_and_does_not_report_it():
     for texts in variants(trunk({"craft_item:stone_pickaxe": 1}, {"cobblestone": 3})):
         assert re.search(r"(I'll|I will|to|should|[Ll]et me) (craft|make) a stone pickaxe", texts.steps[0].thought.text)

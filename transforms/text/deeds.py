@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from ...schemas.trunks import Event, Tally
@@ -129,12 +128,13 @@ def _tier(deed: Deed) -> int:
 
 def clauses(deeds: Sequence[Deed], variant: int, *, past: bool = False, numbers: bool = True) -> list[str]:
     """Verb phrases such as "craft four sticks and a torch". `variant` picks among synonyms."""
-    phrases = []
-    for position, (verbs, run) in enumerate(groupby(deeds, key=lambda deed: deed.verbs)):
-        verb = verbs[(variant + position) % len(verbs)]
-        objects = listed([_object(deed, numbers) for deed in run])
-        phrases.append(f"{_participle(verb) if past else verb} {objects}")
-    return phrases
+    runs: list[tuple[str, list[str]]] = []
+    for deed in deeds:
+        # A deed shares the verb before it where that fits.
+        if not runs or runs[-1][0] not in deed.verbs:
+            runs.append((deed.verbs[(variant + len(runs)) % len(deed.verbs)], []))
+        runs[-1][1].append(_object(deed, numbers))
+    return [f"{_participle(verb) if past else verb} {listed(objects)}" for verb, objects in runs]
 
 
 def mishaps(history: Iterable[Tally]) -> list[str]:

@@ -60,8 +60,8 @@ def _memory(history: list[Tally], dice: Random) -> str:
         key=lambda deed: ((*order, deed.tally.kind).index(deed.tally.kind), deed.verbs, deed.weight),
     )
     done = clauses(deeds, dice.randrange(6), past=True) + mishaps(history)
-    openings = (dice.choice(phrases.RECOLLECTIONS), "I have also {}")
-    parts = (done[:2], done[2:]) if len(done) > 2 else (done,)
+    openings = (dice.choice(phrases.RECOLLECTIONS), "I have also {}", "besides that, I have {}")
+    parts = (done[:2], done[2:4], done[4:])
     return " ".join(
         sentence(opening.format(listed(part))) for opening, part in zip(openings, parts, strict=False) if part
     )

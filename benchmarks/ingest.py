@@ -24,6 +24,7 @@ from omnijarvis.pipelines.job import Job
 from omnijarvis.pipelines.trunks import read_frames, read_trunks
 from omnijarvis.pipelines.workspace import Workspace
 from omnijarvis.schemas.settings import Settings
+from tests.made_up import walk, write_recording
 
 from .footage import write_recordings
 from .measure import omnijarvis, report
@@ -123,15 +124,22 @@ def _resized(frame: av.VideoFrame) -> np.ndarray:
 
 
 def scaling(folder: Path, recordings: int) -> None:
-    def seconds(workers: int) -> float:
+    def seconds(workers: int, source: Path = folder) -> float:
         workspace = folder.parent / f"workspace{next(_serial)}"
-        return omnijarvis("ingest", folder, "-w", workspace, "--workers", workers).seconds
+        return omnijarvis("ingest", source, "-w", workspace, "--workers", workers).seconds
 
     # In the order 1, 2, 2, 1, a drift in the machine's speed cancels out.
     first, second, third, fourth = (seconds(workers) for workers in (1, 2, 2, 1))
     one, two = (first + fourth) / 2, (second + third) / 2
     figure = f"{one / two:.2f} ({one:.0f} s, {two:.0f} s)"
     report(f"two workers over one, {recordings} recordings, whole command", figure, "1.8 or more")
+    slight = folder.with_name("slight")
+    for name in ("a", "b"):
+        write_recording(slight, name, walk(4))
+    starts = seconds(1, slight), seconds(2, slight)
+    report(
+        "  without start-up", "{:.2f} (less {:.1f} s, {:.1f} s)".format((one - starts[0]) / (two - starts[1]), *starts)
+    )
 
 
 def memory(data: Path, scratch: Path) -> None:
@@ -145,7 +153,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA, help="a folder with clips/ and logs/")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--recordings", type=int, default=16, help="for the scaling")
+    parser.add_argument("--recordings", type=int, default=24, help="for the scaling")
     parser.add_argument("--only", choices=["speed", "storage", "scaling", "memory"])
     arguments = parser.parse_args()
     logging.disable()

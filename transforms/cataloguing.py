@@ -9,7 +9,8 @@ from ..schemas.settings import IngestSettings
 from ..schemas.stored import fingerprint
 from .selecting import Chosen
 
-# Raise it when the same files would give other trunks.
+# Raise it when the same files would give other trunks. Recordings whose source has gone cannot be cut again, so
+# that needs a migration for them.
 _INGEST_VERSION = 1
 
 

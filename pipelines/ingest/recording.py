@@ -1,6 +1,5 @@
 """Read one recording and store its trunks."""
 
-import functools
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from ...schemas.errors import BadRecording
 from ...schemas.recordings import Ingested, Listing, Summary
 from ...schemas.settings import IngestSettings
 from ...schemas.stored import fingerprint
+from ...schemas.trunks import Span
 from ...transforms import limits
 from ...transforms.archives import add_member, tar_writer, to_parquet
 from ...transforms.cataloguing import output_key
@@ -53,7 +53,7 @@ def store_recording(
         decoding = True
         advanced()
         key = output_key(listing, digest, settings)
-        marker = _cut(workspace, key, listing, log, video, settings)
+        marker = _cut(workspace, key, listing, log, video, settings, advanced)
     workspace.save(layout.trunk_marker(key), marker)
     return Done(digest, key, marker.summary)
 
@@ -80,13 +80,19 @@ def _cut(
     log_file: BinaryIO,
     video_file: BinaryIO,
     settings: IngestSettings,
+    advanced: Callable[[], None],
 ) -> Ingested:
     with _blame(listing.video), open_video(video_file) as video:
         with _blame(listing.log):
             log = read_log(log_file, gui_scale=gui_scale_of(listing.version), frames=video.declared_length)
         with workspace.create(layout.trunk_media(key)) as file:
             with tar_writer(file) as media:
-                save = functools.partial(add_member, media)
+
+                def save(name: str, jpeg: bytes) -> Span:
+                    # A video of few bytes is seldom read from, though its decoder is busy.
+                    advanced()
+                    return add_member(media, name, jpeg)
+
                 cut = cut_recording(log, video, save, trunk_length=settings.trunk_length, keep_idle=settings.keep_idle)
             media_bytes = file.tell()
     table = to_parquet(cut.trunks, TRUNKS)

@@ -65,7 +65,7 @@ REASONS = {
     "collect": ("nothing useful should be left lying around", "these things may come in handy"),
     "drop": ("I don't need to carry everything", "I want more room in my inventory"),
     "sleep": ("I could do with some rest", "resting now is the safest choice"),
-    "drink": ("I don't want to go thirsty", "I should drink while I can"),
+    "drink": ("I don't want to go thirsty", "water isn't always this close"),
     "breed": ("a bigger herd means more food",),
     "trade": ("a villager may have something I need",),
     "look inside": ("I want to see what I can do here", "it is worth a look"),

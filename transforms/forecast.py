@@ -44,7 +44,8 @@ def forecast(listings: Sequence[Listing], seen: Sequence[Summary], lines_in: Cal
 def typical_window(trunks: int) -> tuple[Window, Image]:
     """Play in the middle of a game, and one of its observations, to size requests by."""
     items = "cobblestone dirt oak_planks stick coal torch iron_ore andesite crafting_table stone_pickaxe wooden_axe"
-    inventory, nowhere = dict[str, int].fromkeys(items.split(), 12), Span(0, 0)
+    inventory: dict[str, int] = dict.fromkeys(items.split(), 12)
+    nowhere = Span(0, 0)
     history = [Tally(kind, name, 24) for name in inventory for kind in ("mine_block", "craft_item")]
     events = [Event(0, "mine_block", "stone", 4), Event(0, "pickup", "cobblestone", 4)]
     start, end = Pose(0, 40, 0, 0, 30), Pose(9, 36, 0, 0, 30)

@@ -3,7 +3,6 @@
 import argparse
 import json
 import logging
-import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,8 +44,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=DATA, help="a folder with logs/ and recordings/")
     data = parser.parse_args().data
     logging.disable()
-    with tempfile.TemporaryDirectory() as scratch:
-        windows = real_windows(Path(scratch), WINDOW, data)
+    windows = real_windows(data, WINDOW)
     for half in ("tuning", "held_out"):
         caught, false, rejected, true = score(half, windows)
         report(f"{half}: false texts caught", f"{caught} of {false}, {caught / false:.1%}", "95 % or more")

@@ -3,7 +3,6 @@
 import argparse
 import json
 import logging
-import tempfile
 from itertools import cycle
 from pathlib import Path
 
@@ -36,8 +35,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=DATA, help="a folder with logs/ and recordings/")
     data = parser.parse_args().data
     logging.disable()
-    with tempfile.TemporaryDirectory() as scratch:
-        windows = real_windows(Path(scratch), 8, data)
+    windows = real_windows(data, 8)
     writer, counter = model_writer(LlmSettings(model="any")), gpt2_counter()
     assert writer is not None
     kinds = ("instruction", "memory", "caption", "thought")

@@ -1,6 +1,7 @@
 """The real sample logs as windows. Most have no video, so each gets a blank one."""
 
 import shutil
+import tempfile
 from pathlib import Path
 
 import av
@@ -28,12 +29,13 @@ def blank_video(path: Path, frames: int) -> None:
         container.mux(stream.encode())
 
 
-def real_windows(scratch: Path, size: int, data: Path = DATA) -> list[Window]:
-    source = scratch / "logs"
-    source.mkdir()
-    for log in data.glob("*/*.jsonl"):
-        shutil.copy(log, source)
-        blank_video(source / f"{log.stem}.mp4", log.read_bytes().count(b"\n") + 1)
-    workspace = Workspace.at(scratch / "workspace")
-    ingest(Job(workspace, Settings(), workers=1), Request([str(source)]))
-    return [window for entry in usable_recordings(workspace) for window in read_windows(workspace, entry, size)]
+def real_windows(data: Path, size: int) -> list[Window]:
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch, "logs")
+        source.mkdir()
+        for log in data.glob("*/*.jsonl"):
+            shutil.copy(log, source)
+            blank_video(source / f"{log.stem}.mp4", log.read_bytes().count(b"\n") + 1)
+        workspace = Workspace.at(Path(scratch, "workspace"))
+        ingest(Job(workspace, Settings(), workers=1), Request([str(source)]))
+        return [window for entry in usable_recordings(workspace) for window in read_windows(workspace, entry, size)]

@@ -29,8 +29,7 @@ def save_catalog(workspace: Workspace, catalog: Catalog) -> None:
     """Only the holder of the ingest lease may call this, with a catalog that includes the journal."""
     catalog.entries = dict(sorted(catalog.entries.items()))
     workspace.save(layout.CATALOG, catalog)
-    for name in workspace.names(layout.JOURNAL):
-        workspace.delete(f"{layout.JOURNAL}/{name}")
+    workspace.clear(layout.JOURNAL)
 
 
 def usable_recordings(workspace: Workspace, catalog: Catalog | None = None) -> list[Entry]:

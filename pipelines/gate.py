@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ..schemas.corpus import Failure, Manifest
-from ..transforms.names import player_of, session_of
+from ..transforms.names import group_of
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
 
@@ -36,10 +36,10 @@ _FIXED = {
 
 def check(manifest: Manifest, samples: pd.DataFrame, shards: pd.DataFrame) -> tuple[int, list[Failure]]:
     """The number of expectations, and those that failed. Both tables have a `key` column."""
-    group_of = session_of if manifest.settings.split_by == "session" else lambda id_: player_of(id_) or id_
+    groups = samples["recording"].map(lambda recording: group_of(recording, manifest.settings))
     samples = samples.assign(
         right_tokenizer=samples["tokenizer"] == manifest.tokenizer.id,
-        splits_of_session=samples.groupby(samples["recording"].map(group_of))["split"].transform("nunique"),
+        splits_of_session=samples.groupby(groups)["split"].transform("nunique"),
     )
     suites: dict[str, list[Any]] = {
         table: [

@@ -113,6 +113,10 @@ class Workspace:
     def delete(self, key: str) -> None:
         self.path(key).unlink(missing_ok=True)
 
+    def clear(self, folder: str) -> None:
+        for name in self.names(folder):
+            self.delete(f"{folder}/{name}")
+
     def sweep(self) -> None:
         """Remove what killed processes left half written."""
         for name in self.names(_STAGING):

@@ -39,9 +39,13 @@ def session_of(recording: str) -> str:
     return f"{player_of(recording)}-{name['session']}" if name else recording
 
 
+def group_of(recording: str, settings: CorpusSettings) -> str:
+    """Recordings of one group lie in one split."""
+    return session_of(recording) if settings.split_by == "session" else player_of(recording) or recording
+
+
 def split_of(recording: str, settings: CorpusSettings) -> str:
-    group = session_of(recording) if settings.split_by == "session" else player_of(recording) or recording
-    position = int(fingerprint("split", group)[:8], 16) / 16**8
+    position = int(fingerprint("split", group_of(recording, settings))[:8], 16) / 16**8
     return "validation" if position < settings.validation_share else "train"
 
 

@@ -50,7 +50,7 @@ def _write(job: Job, folder: str, pending: list[Entry], bill: Bill) -> None:
     work = functools.partial(annotate_recording, workspace, writer, folder, job.settings.corpus.window)
     send = functools.cache(lambda: _sender(job, bill))
     while pending:
-        _empty_outbox(workspace)
+        workspace.clear(layout.OUTBOX)
         names = {f"{entry.key}.json" for entry in pending}
 
         def drafted(names: set[str] = names) -> int:
@@ -63,7 +63,7 @@ def _write(job: Job, folder: str, pending: list[Entry], bill: Bill) -> None:
             unanswered = functools.partial(_unanswered, workspace, pending)
             with progress_bar("ask the model", sum(1 for _ in unanswered()), "requests") as advance:
                 send()(unanswered, advance)
-    _empty_outbox(workspace)
+    workspace.clear(layout.OUTBOX)
 
 
 def _sender(job: Job, bill: Bill) -> Callable[[Callable[[], Iterator[Request]], Callable[[int], None]], None]:
@@ -93,11 +93,6 @@ def _unanswered(workspace: Workspace, entries: list[Entry]) -> Iterator[Request]
             if (key := request.key) not in seen and cached_reply(workspace, request) is None:
                 seen.add(key)
                 yield request
-
-
-def _empty_outbox(workspace: Workspace) -> None:
-    for name in workspace.names(layout.OUTBOX):
-        workspace.delete(f"{layout.OUTBOX}/{name}")
 
 
 def _spending(job: Job, bill: Bill) -> Result:

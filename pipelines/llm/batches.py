@@ -46,20 +46,16 @@ class Batcher:
 
     def send(self, unanswered: Callable[[], Iterator[Request]], advance: Callable[[int], None]) -> None:
         """Submit what is `unanswered`, wait, and submit what is then left, until nothing is."""
-        start, idle_turns = self._answered, 0
+        start, idle_turns = self._bill.answered, 0
         while self._submit_all(unanswered()):
-            before = self._answered
-            setbacks = self.collect(lambda done: advance(self._answered - start + done))
+            before = self._bill.answered
+            setbacks = self.collect(lambda done: advance(self._bill.answered - start + done))
             for setback in setbacks:
                 if setback.meaning not in ("passing", "rate_limit"):
                     raise self._endpoint.failure(setback)
-            idle_turns = 0 if self._answered > before else idle_turns + 1
+            idle_turns = 0 if self._bill.answered > before else idle_turns + 1
             if idle_turns == _PATIENCE:
                 raise self._endpoint.failure(setbacks[0] if setbacks else Rejection("passing", "batches end empty"))
-
-    @property
-    def _answered(self) -> int:
-        return self._bill.counts["llm_requests"]
 
     def _submit_all(self, requests: Iterator[Request]) -> bool:
         """As many as the budget can bear. What they turn out not to cost makes room for the next turn."""

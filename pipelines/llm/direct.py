@@ -51,12 +51,12 @@ class Sender:
 
     def send(self, unanswered: Callable[[], Iterator[Request]], advance: Callable[[int], None]) -> None:
         """Returns with every reply in the cache, or raises after the requests in flight have ended."""
-        start, requests = self._answered, unanswered()
+        start, requests = self._bill.answered, unanswered()
         pool = ThreadPoolExecutor(self._settings.concurrency)
         lanes = [pool.submit(self._lane, requests, lane) for lane in range(self._settings.concurrency)]
         try:
             while wait(lanes, timeout=0.2).not_done:
-                advance(self._answered - start)
+                advance(self._bill.answered - start)
         except KeyboardInterrupt:
             self._stop()
             _log.info("waiting for the replies that are already paid for; Ctrl-C again gives them up")
@@ -65,13 +65,9 @@ class Sender:
         finally:
             pool.shutdown(wait=False)
             self._ledger.close()
-        advance(self._answered - start)
+        advance(self._bill.answered - start)
         if self._failures:
             raise self._failures[0]
-
-    @property
-    def _answered(self) -> int:
-        return self._bill.counts["llm_requests"]
 
     def _stop(self) -> None:
         self._stopping.set()
@@ -97,7 +93,7 @@ class Sender:
 
     def _deliver(self, request: Request) -> None:
         worst = worst_usage(request, self._counter)
-        failures, answered_at_first, answered = 0, self._answered, self._answered
+        failures, answered_at_first, answered = 0, self._bill.answered, self._bill.answered
         while self._pacer.wait_turn(worst.input + worst.output):
             body = self._dialect.body(self._workspace, request)
             miss = self._attempt(request, body, cost_of(worst, self._endpoint.price))
@@ -110,8 +106,8 @@ class Sender:
                 raise self._endpoint.failure(miss.rejection)
             self._opened.set()
             # Being rate-limited while others get through is no failure.
-            failures += not (meaning == "rate_limit" and self._answered > answered)
-            answered = self._answered
+            failures += not (meaning == "rate_limit" and self._bill.answered > answered)
+            answered = self._bill.answered
             if failures >= self._settings.attempts:
                 if answered == answered_at_first:
                     raise self._endpoint.failure(miss.rejection)

@@ -89,6 +89,10 @@ class Bill:
         self.dollars = 0.0
         self._lock = threading.Lock()
 
+    @property
+    def answered(self) -> int:
+        return self.counts["llm_requests"]
+
     def add(self, usage: Usage | None, dollars: float, *, answered: bool = True) -> None:
         """Without `usage`, `dollars` is the worst case."""
         with self._lock:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.grounding import score
+from benchmarks.grounding import WINDOW, score
 from benchmarks.real_logs import real_windows
 from omnijarvis.pipelines.annotate.writers import model_writer
 from omnijarvis.schemas.settings import LlmSettings
@@ -165,8 +165,8 @@ def test_the_prompts_own_examples_have_the_right_number_of_steps():
 
 
 @pytest.fixture(scope="module")
-def windows(data, tmp_path_factory):
-    return real_windows(tmp_path_factory.mktemp("logs"), 3, data)
+def windows(data):
+    return real_windows(data, WINDOW)
 
 
 def test_every_rule_based_text_about_the_real_logs_is_true(windows):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from ...schemas.texts import Window
 from ...schemas.trunks import Event, Inventory, Tally, Trunk
 from ..text.activity import activity_of
-from ..text.deeds import TOOL, deeds_of, foremost
+from ..text.deeds import TOOL, deeds_of, milestones
 from ..text.phrases import TASKS
 from ..text.views import gaze_of, height_of
 from ..windows import totals
@@ -65,7 +65,7 @@ def _actions(trunk: Trunk) -> str:
 
 
 def _milestones(history: list[Tally], limit: int) -> str:
-    told = {deed.tally for deed in foremost([deed for deed in deeds_of(history) if deed.weight > 1], limit)}
+    told = {deed.tally for deed in milestones(history, limit)}
     return _events(tally for tally in history if tally in told or tally.kind in _MISHAPS or tally.name == "deaths")
 
 

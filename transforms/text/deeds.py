@@ -122,6 +122,11 @@ def foremost(deeds: Sequence[Deed], limit: int) -> list[Deed]:
     return [deed for deed in deeds if deed in ranked and deed.weight >= min(ranked[0].weight, 3)]
 
 
+def milestones(history: Iterable[Tally], limit: int) -> list[Deed]:
+    """What is worth remembering. A look into a furnace is not."""
+    return foremost([deed for deed in deeds_of(history) if deed.weight > 1], limit)
+
+
 def _tier(deed: Deed) -> int:
     return (*_TIERS, material := deed.tally.name.partition("_")[0]).index(material)
 

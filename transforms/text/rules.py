@@ -7,7 +7,7 @@ from ...schemas.texts import StepTexts, Text, Window, WindowTexts
 from ...schemas.trunks import Inventory, Pose, Tally, Trunk
 from . import phrases
 from .activity import activity_of
-from .deeds import TOOL, Deed, clauses, deeds_of, foremost, mishaps
+from .deeds import TOOL, Deed, clauses, deeds_of, foremost, milestones, mishaps
 from .nouns import counted, in_general, listed, sentence, words_of
 from .views import gaze_of, height_of
 
@@ -56,7 +56,7 @@ def _memory(history: list[Tally], dice: Random) -> str:
     # Mining comes before crafting, as it does in play, and like deeds share their verb.
     order = ("mine_block", "kill_entity", "pickup", "craft_item")
     deeds = sorted(
-        foremost([deed for deed in deeds_of(history) if deed.weight > 1], 8),
+        milestones(history, 8),
         key=lambda deed: ((*order, deed.tally.kind).index(deed.tally.kind), deed.verbs, deed.weight),
     )
     done = clauses(deeds, dice.randrange(6), past=True) + mishaps(history)

@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Written once the install has finished.
 READY := .venv/.ready
+AIRFLOW := .tools/airflow/.ready
+WEED := .tools/seaweedfs/bin/weed
 
-.PHONY: demo test test-llm lint install
+.PHONY: demo test test-llm test-services lint install image image-name
 
 demo: $(READY)
 	$(BIN)/omnijarvis demo
@@ -15,12 +17,37 @@ test-llm: $(READY)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt 'transformers[serving]'
 	$(BIN)/pytest -m real_model -rP --show-capture=stdout
 
+test-services: $(READY) $(AIRFLOW)
+	command -v weed || $(MAKE) $(WEED)
+	$(BIN)/pyright --project airflow_dags
+	$(BIN)/pytest -m services -n auto --maxprocesses 2 --dist loadfile
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 
 install: $(READY)
+
+PYTHON_VERSION = $(shell "$(BIN)/python" -c 'import sysconfig; print(sysconfig.get_python_version())')
+version = $(shell "$(BIN)/python" -c 'from importlib.metadata import version; print(version("$(1)"))')
+REPOSITORY ?= localhost
+IMAGE = $(REPOSITORY)/omnijarvis:$(call version,omnijarvis)-py$(PYTHON_VERSION)-beam$(call version,apache-beam)
+
+image: $(READY)
+	docker build --file deploy/Dockerfile --platform linux/amd64 --tag $(IMAGE) \
+		--build-arg PYTHON_VERSION=$(PYTHON_VERSION) --build-arg BEAM_VERSION=$(call version,apache-beam) .
+
+image-name:
+	@echo $(IMAGE)
+
+$(AIRFLOW):
+	$(PYTHON) -m venv .tools/airflow
+	.tools/airflow/bin/python -m pip install --quiet apache-airflow==3.3.2
+	touch $@
+
+$(WEED):
+	micromamba create --yes --quiet --prefix ./.tools/seaweedfs --channel conda-forge seaweedfs
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -20,9 +20,9 @@ import psutil
 
 from omnijarvis.pipelines.catalog import usable_recordings
 from omnijarvis.pipelines.ingest.stage import Request, ingest
-from omnijarvis.pipelines.job import Job
+from omnijarvis.pipelines.job import Job, Runner
+from omnijarvis.pipelines.stores import Store, open_store
 from omnijarvis.pipelines.trunks import read_frames, read_trunks
-from omnijarvis.pipelines.workspace import Workspace
 from omnijarvis.schemas.settings import Settings
 from tests.made_up import walk, write_recording
 
@@ -51,10 +51,10 @@ def plain_reader(videos: list[Path]) -> None:
                 cv2.resize(cv2.cvtColor(capture.read()[1], cv2.COLOR_BGR2RGB), (128, 128))
 
 
-def whole_ingest(videos: list[Path]) -> Workspace:
+def whole_ingest(videos: list[Path]) -> Store:
     """The stage itself: listing, Beam, the reader process, hashing, parsing, decoding and storing."""
-    workspace = Workspace.at(videos[0].parent.parent / f"workspace{next(_serial)}")
-    ingest(Job(workspace, Settings(), workers=1), Request([str(video) for video in videos]))
+    workspace = open_store(videos[0].parent.parent / f"workspace{next(_serial)}")
+    ingest(Job(workspace, Settings(), Runner(workers=1)), Request([str(video) for video in videos]))
     return workspace
 
 

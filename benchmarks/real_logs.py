@@ -8,9 +8,9 @@ import av
 
 from omnijarvis.pipelines.catalog import usable_recordings
 from omnijarvis.pipelines.ingest.stage import Request, ingest
-from omnijarvis.pipelines.job import Job
+from omnijarvis.pipelines.job import Job, Runner
+from omnijarvis.pipelines.stores import open_store
 from omnijarvis.pipelines.trunks import read_windows
-from omnijarvis.pipelines.workspace import Workspace
 from omnijarvis.schemas.settings import Settings
 from omnijarvis.schemas.texts import Window
 
@@ -36,6 +36,6 @@ def real_windows(data: Path, size: int) -> list[Window]:
         for log in data.glob("*/*.jsonl"):
             shutil.copy(log, source)
             blank_video(source / f"{log.stem}.mp4", log.read_bytes().count(b"\n") + 1)
-        workspace = Workspace.at(Path(scratch, "workspace"))
-        ingest(Job(workspace, Settings(), workers=1), Request([str(source)]))
+        workspace = open_store(Path(scratch, "workspace"))
+        ingest(Job(workspace, Settings(), Runner(workers=1)), Request([str(source)]))
         return [window for entry in usable_recordings(workspace) for window in read_windows(workspace, entry, size)]

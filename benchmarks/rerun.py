@@ -14,7 +14,7 @@ from omnijarvis.pipelines.annotate.writers import writer_id
 from omnijarvis.pipelines.catalog import load_catalog, save_catalog
 from omnijarvis.pipelines.memory import recall
 from omnijarvis.pipelines.sources.folders import list_path
-from omnijarvis.pipelines.workspace import Workspace
+from omnijarvis.pipelines.stores import Store, open_store
 from omnijarvis.transforms.cataloguing import attempt_of, output_key
 
 from .measure import omnijarvis, report
@@ -23,7 +23,7 @@ from .real_logs import blank_video
 _LINE = b'{"keyboard": {"keys": ["key.keyboard.w"]}, "isGuiOpen": false}\n'
 
 
-def multiply(workspace: Workspace, source: Path, tokenizer: str, recordings: int) -> None:
+def multiply(workspace: Store, source: Path, tokenizer: str, recordings: int) -> None:
     """Give the workspace's one recording, and its outputs up to the texts, more names."""
     for number in range(1, recordings):
         for extension in ("mp4", "jsonl"):
@@ -33,7 +33,7 @@ def multiply(workspace: Workspace, source: Path, tokenizer: str, recordings: int
 
     def outputs(key: str) -> list[Path]:
         keys = (*layout.trunk_files(key), layout.tokens(tokenizer, key), layout.texts(writer_id(settings), key))
-        return [workspace.path(one) for one in keys]
+        return [Path(workspace.locate(one)) for one in keys]
 
     for listing in list_path(source):
         key = output_key(listing, first.digest or "", settings.ingest)
@@ -52,7 +52,7 @@ def main() -> None:
     recordings = parser.parse_args().recordings
     logging.disable()
     with tempfile.TemporaryDirectory() as scratch:
-        source, workspace = Path(scratch, "source"), Workspace.at(Path(scratch, "workspace"))
+        source, workspace = Path(scratch, "source"), open_store(Path(scratch, "workspace"))
         source.mkdir()
         # Six windows a recording, as five minutes of play have.
         blank_video(source / "play0.mp4", 15)

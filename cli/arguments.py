@@ -33,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 stopped by budget or quota.",
         allow_abbrev=False,
     )
-    parser.set_defaults(config=None, set=[], workers=None, tokenizer=None, run_id=None)
+    parser.set_defaults(config=None, set=[], tokenizer=None, run_id=None, dry_run=False)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, *, pipeline: bool = True) -> argparse.ArgumentParser:
@@ -47,7 +47,7 @@ def _parser() -> argparse.ArgumentParser:
             metavar="W",
             required=not default,
             default=default,
-            help="the folder for all output",
+            help="the folder or bucket prefix for all output",
         )
         sub.add_argument("--json", action="store_true", help="print one JSON object")
         if pipeline:
@@ -72,6 +72,13 @@ def _parser() -> argparse.ArgumentParser:
     subs["train"].add_argument("model", choices=["tokenizer"])
     subs["train"].add_argument("--steps", dest="tokenizer.steps", type=_positive, metavar="N", help="training steps")
 
+    subs["train"].add_argument("--if-missing", action="store_true", help="train only if the workspace has none")
+    _add_filter_flags(subs["train"], "tokenizer")
+    _add_filter_flags(subs["pack"], "corpus")
+
+    prune = command("prune", "tell which old releases and stale outputs could go, or delete them", pipeline=False)
+    prune.add_argument("--keep", type=_positive, default=3, metavar="N", help="releases to keep (default: 3)")
+    prune.add_argument("--yes", action="store_true", help="delete them")
     command("status", "tell what a workspace holds", pipeline=False)
     show = command("show", "tell what was read from one recording", pipeline=False)
     show.add_argument("recording", metavar="RECORDING", help="its id, as `status` lists it")
@@ -83,8 +90,29 @@ def _add_pipeline_flags(sub: argparse.ArgumentParser) -> None:
     sub.epilog = "What follows `--` goes to Beam."
     sub.add_argument("--config", metavar="FILE.toml", help="settings to apply and remember")
     sub.add_argument("--set", action="append", default=[], metavar="SECTION.KEY=VALUE", help="one such setting")
-    sub.add_argument("--workers", type=_positive, metavar="N", help="processes (default: one a core)")
-    sub.add_argument("--runner", choices=["local"], default="local", help="where Beam runs")
+    where = sub.add_argument_group("where Beam runs")
+    where.add_argument("--runner", choices=["local", "dask", "dataflow"], default="local")
+    where.add_argument(
+        "--workers", type=_positive, metavar="N", help="processes (default: one a core); on Dataflow the most machines"
+    )
+    where.add_argument("--scheduler", metavar="ADDRESS", help="Dask: the cluster, as tcp://HOST:8786")
+    where.add_argument("--project", help="Dataflow: the Google Cloud project")
+    where.add_argument("--region", help="Dataflow: such as us-central1")
+    where.add_argument("--bucket", help="Dataflow: for its own temporary files")
+    where.add_argument("--image", help="Dataflow: the workers' container (default: Beam's, with this code staged)")
+    where.add_argument("--gpu", metavar="KIND", help="Dataflow: a GPU for each worker of tokenize, such as nvidia-l4")
+    where.add_argument("--dry-run", action="store_true", help="Dataflow: show the jobs, and submit none")
+
+
+def _add_filter_flags(sub: argparse.ArgumentParser, section: str) -> None:
+    group = sub.add_argument_group("which play to take; the workspace remembers it")
+    for flag, metavar, meaning in (
+        ("version", "V", "a recorder, as 10.x or 6.13"),
+        ("player", "ALIAS", "a player"),
+        ("event", "KIND:NAME", "an event, as mine_block:*_ore"),
+    ):
+        group.add_argument(f"--{flag}", dest=f"{section}.{flag}s", action="append", metavar=metavar, help=meaning)
+    group.add_argument("--played-by", dest=f"{section}.played_by", choices=["any", "human", "agent"])
 
 
 def _add_source_flags(sub: argparse.ArgumentParser) -> None:
@@ -92,7 +120,7 @@ def _add_source_flags(sub: argparse.ArgumentParser) -> None:
         "sources",
         nargs="*",
         metavar="SOURCE",
-        help="a folder, a video, an index (path or URL), or a name such as vpt:10.x; the workspace remembers them",
+        help="a folder, bucket prefix, video or index, or a name such as vpt:10.x; the workspace remembers them",
     )
     sub.add_argument("--limit", type=_positive, metavar="N", help="take at most N recordings")
     sub.add_argument(

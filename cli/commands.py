@@ -1,7 +1,7 @@
 """From parsed arguments to the function that does the work."""
 
 from argparse import Namespace
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 from ..pipelines import layout
@@ -9,20 +9,23 @@ from ..pipelines.annotate.stage import annotate
 from ..pipelines.annotate.writers import model_writer
 from ..pipelines.demo import DEMO_SETTINGS, demo
 from ..pipelines.ingest.stage import Request, ingest
-from ..pipelines.job import Job, Result
+from ..pipelines.job import Job, Result, Runner
 from ..pipelines.llm.endpoint import Endpoint
 from ..pipelines.memory import recall, remember
 from ..pipelines.pack import pack
 from ..pipelines.plan import plan
+from ..pipelines.prune import prune
 from ..pipelines.publish import publish
-from ..pipelines.run import run
+from ..pipelines.run import BEAM_STAGES, run
+from ..pipelines.runner import check_runner
 from ..pipelines.status import show, status
+from ..pipelines.stores import open_store
 from ..pipelines.tokenize import tokenize
 from ..pipelines.tokenizers import pick_tokenizer
-from ..pipelines.train_tokenizer import train_tokenizer
+from ..pipelines.train_tokenizer import ensure_tokenizer, train_tokenizer
 from ..pipelines.validate import validate
-from ..pipelines.workspace import Workspace
 from ..schemas.errors import UsageError
+from ..schemas.settings import Settings
 from .configuration import configure
 
 _ON_SOURCES = {"run": run, "plan": plan, "ingest": ingest}
@@ -37,15 +40,19 @@ _STAGES = {
 
 
 def execute(arguments: Namespace) -> Result:
-    workspace, command = Workspace.at(arguments.workspace), arguments.command
+    workspace, command = open_store(arguments.workspace), arguments.command
+    job = Job(workspace, Settings(), _runner(arguments))
+    if arguments.run_id:
+        job = replace(job, run_id=arguments.run_id)
+    check_runner(job, getattr(arguments, "sources", ()))
+    if arguments.dry_run:
+        return _dry_run(replace(job, settings=configure(job.settings, arguments)), command)
     new = not workspace.exists(layout.MEMORY)
     if new and command not in (*_ON_SOURCES, "demo"):
         raise UsageError(f"{workspace.root} is not a workspace: `omnijarvis run SOURCE -w` makes one")
     remembered = DEMO_SETTINGS if new and command == "demo" else recall(workspace).settings
     settings = configure(remembered, arguments)
-    job = Job(workspace, settings, arguments.workers, arguments.beam_args)
-    if arguments.run_id:
-        job = replace(job, run_id=arguments.run_id)
+    job = replace(job, settings=settings)
     if settings.llm != remembered.llm or (settings.llm.active and command in ("run", "plan", "annotate")):
         # Before hours of ingest, and before a setting that cannot work is remembered.
         Endpoint(settings.llm).check()
@@ -55,13 +62,31 @@ def execute(arguments: Namespace) -> Result:
     if command in _ON_SOURCES:
         return _ON_SOURCES[command](job, _request(arguments))
     if command in _STAGES:
-        remember(workspace, settings=settings)
-        return _STAGES[command](job)
+        # A stage that changes nothing must not undo what one beside it has changed.
+        if settings != remembered:
+            remember(workspace, settings=settings)
+        return (ensure_tokenizer if command == "train" and arguments.if_missing else _STAGES[command])(job)
+    if command == "prune":
+        return prune(job, arguments.keep, delete=arguments.yes)
     if command == "demo":
         return demo(job, arguments.episodes)
     if command == "show":
         return show(job, arguments.recording, Path(arguments.frames) if arguments.frames else None)
     return status(job)
+
+
+def _runner(arguments: Namespace) -> Runner:
+    if not hasattr(arguments, "runner"):
+        return Runner()
+    return Runner(arguments.runner, **{one.name: getattr(arguments, one.name) for one in fields(Runner)[1:]})
+
+
+def _dry_run(job: Job, command: str) -> Result:
+    if job.runner.name != "dataflow":
+        raise UsageError("--dry-run goes with --runner dataflow; `omnijarvis plan` tells what any run would do")
+    from ..pipelines.runner.dataflow import describe_job
+
+    return {"jobs": [describe_job(job, stage) for stage in BEAM_STAGES if command in (stage, "run")]}
 
 
 def _request(arguments: Namespace) -> Request:

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import signal
 import sys
 import threading
 from typing import Any, NoReturn
@@ -40,6 +41,8 @@ def invoke(argv: list[str]) -> int:
 
 def main() -> NoReturn:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # A scheduler that stops the command gets the same care as Ctrl-C: jobs are cancelled, paid replies kept.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # pyright: ignore[reportAttributeAccessIssue]
     try:

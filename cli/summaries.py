@@ -19,6 +19,8 @@ def summarise(command: str, result: Result) -> Lines:
         yield from _sample(result["sample"]) if result.get("sample") else ()
         for stage, outcome in result["stages"].items():
             yield from _stage(stage, outcome)
+    elif "jobs" in result:
+        yield from _jobs(result["jobs"])
     elif command in _REPORTS:
         yield from _REPORTS[command](result)
     else:
@@ -158,6 +160,28 @@ def _show(result: Result) -> Lines:
         yield f"  trunk {number:<3} lines {lines:<11} events: {_reasons(events)}"
 
 
+def _prune(result: Result) -> Lines:
+    for one in result["stale"]:
+        yield f"  {one['what']:<18} {_count(one['files'], 'file'):>13} {size(one['bytes']):>10}  {one['path']}"
+    yield f"releases kept: {', '.join(result['kept_releases']) or 'none'}"
+    if not result["stale"]:
+        yield "Nothing is stale."
+    elif result["deleted"]:
+        yield f"Deleted {size(result['bytes'])}."
+    else:
+        yield f"Nothing was deleted. With --yes, these {size(result['bytes'])} are."
+
+
+def _jobs(jobs: list[Result]) -> Lines:
+    for job in jobs:
+        yield job["name"]
+        for name, value in job.items():
+            shown = [f"{key}={text}" for key, text in value.items()] if isinstance(value, dict) else value
+            if value and name not in ("name", "stage"):
+                yield f"  {name:<25} {' '.join(shown) if isinstance(shown, list) else shown}"
+    yield "Nothing was submitted. A stage without work submits no job." if jobs else "This command submits no job."
+
+
 def _sample(sample: Result) -> Lines:
     yield f"One sample, from {sample['recording']}:"
     yield f"  instruction  {sample['instruction']}"
@@ -177,4 +201,4 @@ _STAGES = {
     "validate": _validate,
     "publish": lambda result: [f"{'new' if result['done'] else 'unchanged'} release: {result['release']}"],
 }
-_REPORTS = {"plan": _plan, "status": _status, "show": _show}
+_REPORTS = {"plan": _plan, "status": _status, "show": _show, "prune": _prune}

@@ -10,29 +10,30 @@ from ..schemas.errors import OmnijarvisError
 from ..schemas.recordings import Catalog, Entry
 from ..schemas.stored import fingerprint
 from . import layout
-from .workspace import Workspace
+from .stores import Store
 
 
 def journal_key(recording: str) -> str:
     return f"{layout.JOURNAL}/{fingerprint(recording)}.json"
 
 
-def load_catalog(workspace: Workspace) -> Catalog:
+def load_catalog(workspace: Store) -> Catalog:
     # The journal comes first: what a concurrent ingest folds away meanwhile is then in the catalog.
-    journal = [workspace.load(f"{layout.JOURNAL}/{name}", Entry) for name in workspace.names(layout.JOURNAL)]
+    keys = [f"{layout.JOURNAL}/{name}" for name in workspace.names(layout.JOURNAL)]
+    journal = list(workspace.overlap(lambda key: workspace.load(key, Entry), keys))
     catalog = workspace.load(layout.CATALOG, Catalog) or Catalog()
     catalog.entries |= {entry.id: entry for entry in journal if entry is not None}
     return catalog
 
 
-def save_catalog(workspace: Workspace, catalog: Catalog) -> None:
+def save_catalog(workspace: Store, catalog: Catalog) -> None:
     """Only the holder of the ingest lease may call this, with a catalog that includes the journal."""
     catalog.entries = dict(sorted(catalog.entries.items()))
-    workspace.save(layout.CATALOG, catalog)
+    workspace.update(layout.CATALOG, catalog)
     workspace.clear(layout.JOURNAL)
 
 
-def usable_recordings(workspace: Workspace, catalog: Catalog | None = None) -> list[Entry]:
+def usable_recordings(workspace: Store, catalog: Catalog | None = None) -> list[Entry]:
     """The ingested recordings, in order of id. There is at least one, and all are cut alike."""
     entries = (catalog or load_catalog(workspace)).ingested()
     if not entries:
@@ -42,7 +43,7 @@ def usable_recordings(workspace: Workspace, catalog: Catalog | None = None) -> l
     return entries
 
 
-def lacking(workspace: Workspace, entries: list[Entry], output: Callable[[str], str]) -> list[Entry]:
+def lacking(workspace: Store, entries: list[Entry], output: Callable[[str], str]) -> list[Entry]:
     """The recordings whose `output(key)` does not exist, the longest first. It takes one listing."""
     folder = output("key").rpartition("/")[0]
     present = {f"{folder}/{name}" for name in workspace.names(folder)}

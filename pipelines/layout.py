@@ -6,6 +6,8 @@ LEASES = ".leases"
 CATALOG = "catalog/catalog.json"
 JOURNAL = "catalog/journal"
 TRUNKS = "trunks"
+TOKENS = "tokens"
+TEXTS = "texts"
 
 TOKENIZERS = "tokenizers"
 CURRENT_TOKENIZER = "tokenizers/current.json"
@@ -20,6 +22,7 @@ CHECKS = "checks"
 
 RELEASES = "releases"
 LATEST = "releases/latest.json"
+MANIFEST = "manifest.json"
 
 
 def trunk_table(key: str) -> str:
@@ -43,7 +46,7 @@ def tokenizer(tokenizer_id: str) -> str:
 
 
 def token_folder(tokenizer_id: str) -> str:
-    return f"tokens/{tokenizer_id}"
+    return f"{TOKENS}/{tokenizer_id}"
 
 
 def tokens(tokenizer_id: str, key: str) -> str:
@@ -51,11 +54,15 @@ def tokens(tokenizer_id: str, key: str) -> str:
 
 
 def text_folder(writer_id: str) -> str:
-    return f"texts/{writer_id}"
+    return f"{TEXTS}/{writer_id}"
 
 
 def texts(writer_id: str, key: str) -> str:
     return f"{text_folder(writer_id)}/{key}.json"
+
+
+def notes(topic: str) -> str:
+    return f"notes/{topic}.json"
 
 
 def outbox(key: str) -> str:
@@ -92,3 +99,7 @@ def verdict(pack_id: str) -> str:
 
 def release(pack_id: str) -> str:
     return f"{RELEASES}/{pack_id}"
+
+
+def manifest(pack_id: str) -> str:
+    return f"{release(pack_id)}/{MANIFEST}"

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from ..schemas.recordings import Remembered
 from . import layout
-from .workspace import Workspace
+from .stores import Store
 
 
-def recall(workspace: Workspace) -> Remembered:
+def recall(workspace: Store) -> Remembered:
     return workspace.load(layout.MEMORY, Remembered) or Remembered()
 
 
-def remember(workspace: Workspace, **changes: Any) -> None:
-    workspace.save(layout.MEMORY, replace(recall(workspace), **changes))
+def remember(workspace: Store, **changes: Any) -> None:
+    workspace.update(layout.MEMORY, replace(recall(workspace), **changes))

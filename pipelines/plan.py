@@ -1,25 +1,33 @@
 """What a run would do. Changes nothing, and fetches nothing but indexes."""
 
+import functools
+
 from ..schemas.actions import TICKS_PER_HOUR
 from ..schemas.corpus import Pack
 from ..schemas.errors import OmnijarvisError
 from ..schemas.recordings import Catalog
 from ..transforms.forecast import forecast
+from ..transforms.selecting import listing_passes
 from . import layout
 from .annotate.estimate import estimate
 from .ingest.stage import Request, survey
 from .job import Job, Result
 from .pack import plan_pack
-from .publish import latest_release
-from .sources.folders import guess_lines
+from .releases import latest_release
+from .selection import matching
+from .sources.lengths import line_guesser
 
 
 def plan(job: Job, request: Request) -> Result:
-    _, catalog, pending = survey(job, request)
+    _, catalog, pending, _ = survey(job, request)
     new = {one.listing.id for one in pending}
-    ahead = forecast(
-        [one.listing for one in pending], [e.summary for e in catalog.ingested() if e.summary], guess_lines
-    )
+    listings, seen = [one.listing for one in pending], [e.summary for e in catalog.ingested() if e.summary]
+    guess = functools.cache(line_guesser(listings))
+    ahead = forecast(listings, seen, guess)
+    # Only what the corpus selects gets texts. A new recording's events are not known yet.
+    wanted = job.settings.corpus
+    known = matching(job.workspace, [one for one in catalog.ingested() if one.id not in new], wanted, keep=False)
+    unknown = forecast([one for one in listings if listing_passes(one, wanted)], seen, guess)
     return {
         "up_to_date": not pending and _published(job, catalog),
         "listed": catalog.listed,
@@ -30,17 +38,17 @@ def plan(job: Job, request: Request) -> Result:
         "download_bytes": ahead.download_bytes,
         "disk_bytes": ahead.stored_bytes,
         "estimated_from": "workspace" if ahead.measured else "nominal",
-        **estimate(job, [entry for entry in catalog.ingested() if entry.id not in new], ahead.ticks),
+        **estimate(job, [one.entry for one in known], unknown.ticks),
     }
 
 
 def _published(job: Job, catalog: Catalog) -> bool:
     """Whether the latest release is what a run would publish."""
     pack, release = job.workspace.load(layout.PACK, Pack), latest_release(job.workspace)
-    if pack is None or release is None or release.name != pack.manifest.id:
+    if pack is None or release != pack.manifest.id:
         return False
     try:
-        return list(plan_pack(job, catalog).shards) == pack.keys
+        return list(plan_pack(job, catalog, keep=False).shards) == list(pack.packed)
     except OmnijarvisError:
         # An earlier stage has work to do.
         return False

@@ -10,6 +10,8 @@ from .tokenize import tokenize
 from .train_tokenizer import ensure_tokenizer
 from .validate import validate
 
+BEAM_STAGES = ("ingest", "tokenize", "annotate", "pack", "validate")
+
 
 def run(job: Job, request: Request) -> Result:
     """`release` is None if the pack failed the gate."""

@@ -1,34 +1,45 @@
 """The shards of the current pack, as later stages find them."""
 
 import hashlib
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from ..schemas.corpus import Pack, PackedShard
 from ..schemas.errors import OmnijarvisError
 from . import layout
-from .workspace import Workspace
+from .stores import Store
 
 
-def require_pack(workspace: Workspace) -> Pack:
+def require_pack(workspace: Store) -> Pack:
     pack = workspace.load(layout.PACK, Pack)
     if pack is None:
         raise OmnijarvisError(f"{workspace.root} has no pack: run `omnijarvis pack` first")
     return pack
 
 
-def checksum(workspace: Workspace, key: str) -> str:
-    with workspace.open(key) as file:
+def checksum(store: Store, key: str) -> str:
+    with store.open(key) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()  # pyright: ignore[reportArgumentType]
 
 
-def intact_shard(workspace: Workspace, key: str) -> PackedShard | None:
-    """A shard's marker, if the shard is as it was packed. Reads it only if its stamp has changed."""
-    marker, stamp = workspace.load(layout.shard_marker(key), PackedShard), workspace.stamp(layout.shard(key))
-    if marker is None or stamp is None:
-        return None
-    if stamp != marker.stamp:
-        if checksum(workspace, layout.shard(key)) != marker.sha256:
-            return None
-        workspace.save(layout.shard_marker(key), replace(marker, stamp=stamp))
-    return marker
+def intact_shards(workspace: Store, keys: Iterable[str], pack: Pack | None) -> dict[str, PackedShard]:
+    """The markers of those shards that are as they were packed.
+
+    It takes one listing for all that `pack` knows, and reads a shard only if its stamp has changed.
+    """
+    files = {f"{layout.SHARDS}/{name}": file for name, file in workspace.files(layout.SHARDS).items()}
+    known = pack.packed if pack else {}
+
+    def marker_of(key: str) -> PackedShard | None:
+        stamp, marker = files[layout.shard(key)].stamp, known.get(key)
+        if marker is None or marker.stamp != stamp:
+            marker = workspace.require(layout.shard_marker(key), PackedShard)
+        if marker.stamp != stamp:
+            if checksum(workspace, layout.shard(key)) != marker.sha256:
+                return None
+            workspace.save(layout.shard_marker(key), marker := replace(marker, stamp=stamp))
+        return marker
+
+    present = [key for key in keys if layout.shard(key) in files and layout.shard_marker(key) in files]
+    return {key: marker for key, marker in zip(present, workspace.overlap(marker_of, present), strict=True) if marker}

@@ -12,10 +12,11 @@ from ..schemas.errors import OmnijarvisError, UsageError
 from ..schemas.recordings import Entry
 from ..schemas.trunks import FRAME_SIZE, Trunk
 from ..transforms.names import split_of
+from . import layout
 from .catalog import load_catalog
 from .ingest.stage import tally
 from .job import Job, Result
-from .publish import latest_release
+from .releases import latest_release
 from .tokenizers import current_tokenizer
 from .trunks import read_frames, read_trunks
 
@@ -25,7 +26,7 @@ def status(job: Job) -> Result:
     tokenizer = current_tokenizer(job.workspace)
     entries = sorted([*catalog.entries.values(), *catalog.duplicates], key=lambda entry: entry.id)
     return {
-        "release": release and str(release),
+        "release": release and job.workspace.locate(layout.release(release)),
         "tokenizer": tokenizer and tokenizer.id,
         **tally(catalog),
         "recordings": [_account(job, entry) for entry in entries],
@@ -41,6 +42,7 @@ def _account(job: Job, entry: Entry) -> Result:
         "passing": entry.passing,
         "warning": entry.warning,
         "source": entry.listing.location,
+        "agent": entry.agent,
         "split": split_of(entry.id, job.settings.corpus),
     }
 

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 from ..schemas.tokenizer import TokenizerInfo
 from . import layout
-from .catalog import lacking, usable_recordings
-from .job import Job, Result, lease
-from .runner import files_meter, run_each
+from .catalog import lacking
+from .job import Job, Result
+from .runner import Work, run_each
+from .selection import corpus_recordings
+from .stores import Store
 from .tokenizers import read_weights, require_tokenizer
-from .workspace import Workspace
 
 if TYPE_CHECKING:
     from ..training.tokenizer.model import BehaviorTokenizer
@@ -20,30 +21,25 @@ _models: dict[str, "BehaviorTokenizer"] = {}
 
 def tokenize(job: Job) -> Result:
     workspace = job.workspace
-    entries = usable_recordings(workspace)
+    entries = corpus_recordings(job)
     info = require_tokenizer(workspace, entries[0].trunk_length)
-    with lease(workspace, "tokenize"):
+    with workspace.lease("tokenize"):
         pending = lacking(workspace, entries, functools.partial(layout.tokens, info.id))
-        run_each(
-            job,
-            functools.partial(_tokenize_recording, workspace, info),
-            [(entry.key, entry.trunks) for entry in pending],
-            files_meter(job, "tokenize", "recordings", [layout.tokens(info.id, entry.key) for entry in pending]),
-            seconds=0.03 * sum(entry.trunks for entry in pending),
-        )
+        function = functools.partial(_tokenize_recording, workspace, info)
+        items = {layout.tokens(info.id, entry.key): (entry.key, range(entry.trunks)) for entry in pending}
+        run_each(job, Work("tokenize", "recordings", function, items, 0.03 * sum(entry.trunks for entry in pending)))
     return {"done": len(pending), "reused": len(entries) - len(pending), "tokenizer": info.id}
 
 
-def _tokenize_recording(workspace: Workspace, info: TokenizerInfo, recording: tuple[str, int]) -> None:
+def _tokenize_recording(workspace: Store, info: TokenizerInfo, recording: tuple[str, range]) -> None:
     from ..schemas.arrow import TOKENS
-    from ..training.tokenizer.fitting import behavior_tokens, threads
+    from ..training.tokenizer.fitting import behavior_tokens, tokenizing_device
     from ..training.tokenizer.weights import load_model
     from ..transforms.archives import to_parquet
     from .examples import trunks_of
 
     if info.id not in _models:
-        _models[info.id] = load_model(info.architecture, read_weights(workspace, info))
+        _models[info.id] = load_model(info.architecture, read_weights(workspace, info)).to(tokenizing_device())
     # A batch never spans recordings, so no token depends on what else a worker was given.
-    with threads(1):
-        tokens = behavior_tokens(_models[info.id], trunks_of(workspace, [recording], info.architecture.image_size))
+    tokens = behavior_tokens(_models[info.id], trunks_of(workspace, [recording], info.architecture.image_size))
     workspace.write(layout.tokens(info.id, recording[0]), to_parquet([{"behavior": one} for one in tokens], TOKENS))

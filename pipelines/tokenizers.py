@@ -1,13 +1,12 @@
 """The tokenizers of a workspace, and which of them is current."""
 
 import hashlib
-from pathlib import Path
 
 from ..schemas.errors import OmnijarvisError, UsageError
-from ..schemas.stored import Pointer, decode, fingerprint
+from ..schemas.stored import Pointer, fingerprint
 from ..schemas.tokenizer import Architecture, TokenizerInfo
 from . import layout
-from .workspace import Workspace
+from .stores import Store, open_store
 
 WEIGHTS, CONFIG = layout.TOKENIZER_FILES
 
@@ -16,18 +15,18 @@ def tokenizer_id(shape: Architecture, weights: bytes) -> str:
     return fingerprint(shape, hashlib.sha256(weights).hexdigest())[:16]
 
 
-def stored_tokenizers(workspace: Workspace) -> dict[str, TokenizerInfo]:
+def stored_tokenizers(workspace: Store) -> dict[str, TokenizerInfo]:
     ids = sorted(name for name in workspace.names(layout.TOKENIZERS) if "." not in name)
     infos = (workspace.load(f"{layout.tokenizer(id_)}/{CONFIG}", TokenizerInfo) for id_ in ids)
     return {info.id: info for info in infos if info is not None}
 
 
-def current_tokenizer(workspace: Workspace) -> TokenizerInfo | None:
+def current_tokenizer(workspace: Store) -> TokenizerInfo | None:
     pointer = workspace.load(layout.CURRENT_TOKENIZER, Pointer)
     return pointer and workspace.load(f"{layout.tokenizer(pointer.id)}/{CONFIG}", TokenizerInfo)
 
 
-def require_tokenizer(workspace: Workspace, trunk_length: int) -> TokenizerInfo:
+def require_tokenizer(workspace: Store, trunk_length: int) -> TokenizerInfo:
     info = current_tokenizer(workspace)
     if info is None:
         raise OmnijarvisError(f"{workspace.root} has no tokenizer: run `omnijarvis train tokenizer` first")
@@ -39,21 +38,21 @@ def require_tokenizer(workspace: Workspace, trunk_length: int) -> TokenizerInfo:
     return info
 
 
-def read_weights(workspace: Workspace, info: TokenizerInfo) -> bytes:
+def read_weights(workspace: Store, info: TokenizerInfo) -> bytes:
     key = f"{layout.tokenizer(info.id)}/{WEIGHTS}"
-    return _checked(info, workspace.read(key), workspace.path(key))
+    return _checked(info, workspace.read(key), workspace.locate(key))
 
 
-def store_tokenizer(workspace: Workspace, info: TokenizerInfo, weights: bytes) -> None:
+def store_tokenizer(workspace: Store, info: TokenizerInfo, weights: bytes) -> None:
     workspace.write(f"{layout.tokenizer(info.id)}/{WEIGHTS}", weights)
     workspace.save(f"{layout.tokenizer(info.id)}/{CONFIG}", info)
 
 
-def make_current(workspace: Workspace, info: TokenizerInfo) -> None:
-    workspace.save(layout.CURRENT_TOKENIZER, Pointer(info.id))
+def make_current(workspace: Store, info: TokenizerInfo) -> None:
+    workspace.update(layout.CURRENT_TOKENIZER, Pointer(info.id))
 
 
-def pick_tokenizer(workspace: Workspace, name: str) -> None:
+def pick_tokenizer(workspace: Store, name: str) -> None:
     """Make a tokenizer current. `name` is an id in the workspace, a tokenizer's folder, or a release."""
     known = stored_tokenizers(workspace)
     info = known.get(name)
@@ -65,17 +64,16 @@ def pick_tokenizer(workspace: Workspace, name: str) -> None:
 
 
 def _read_folder(name: str, known: list[str]) -> tuple[TokenizerInfo, bytes]:
-    path = Path(name).expanduser()
-    for folder in (path, path / "tokenizer"):
-        if (folder / CONFIG).is_file() and (folder / WEIGHTS).is_file():
-            info = decode((folder / CONFIG).read_bytes(), TokenizerInfo, str(folder / CONFIG))
-            return info, _checked(info, (folder / WEIGHTS).read_bytes(), folder / WEIGHTS)
+    store = open_store(name)
+    for folder in ("", "tokenizer/"):
+        if store.exists(folder + WEIGHTS) and (info := store.load(folder + CONFIG, TokenizerInfo)):
+            return info, _checked(info, store.read(folder + WEIGHTS), store.locate(folder + WEIGHTS))
     raise UsageError(
         f"{name!r} is neither a tokenizer's folder nor an id in this workspace ({', '.join(known) or 'none'})"
     )
 
 
-def _checked(info: TokenizerInfo, weights: bytes, origin: Path) -> bytes:
+def _checked(info: TokenizerInfo, weights: bytes, origin: str) -> bytes:
     if tokenizer_id(info.architecture, weights) != info.id:
         raise OmnijarvisError(f"{origin} is damaged: these are not the weights of tokenizer {info.id}")
     return weights

@@ -5,15 +5,14 @@ import logging
 import msgspec
 
 from ..schemas.corpus import SPLITS
-from ..schemas.recordings import Entry
 from ..schemas.stored import fingerprint
 from ..schemas.tokenizer import Scores, TokenizerInfo
 from ..training.tokenizer.presets import PRESETS, VERSION
 from ..transforms.names import split_of
 from . import layout
-from .catalog import usable_recordings
-from .job import Job, Result, lease
+from .job import Job, Result
 from .progress import progress_bar
+from .selection import Selected, select
 from .tokenizers import current_tokenizer, make_current, store_tokenizer, stored_tokenizers, tokenizer_id
 
 _log = logging.getLogger(__name__)
@@ -29,35 +28,37 @@ def ensure_tokenizer(job: Job) -> Result:
 
 
 def train_tokenizer(job: Job) -> Result:
-    entries = usable_recordings(job.workspace)
-    data = {split: [e for e in entries if split_of(e.id, job.settings.corpus) == split] for split in SPLITS}
+    selected = select(job, "tokenizer")
+    data = {
+        split: [one for one in selected if split_of(one.entry.id, job.settings.corpus) == split] for split in SPLITS
+    }
     trained_on = "train" if data["train"] else "validation"
     scored_on = "validation" if data["validation"] else "train"
     if trained_on == "validation":
         _log.warning("every recording fell into the validation split, so the tokenizer has to learn from that")
     elif scored_on == "train":
         _log.info("there is no validation data, so the tokenizer's losses are those on the train split")
-    recipe = fingerprint(VERSION, job.settings.tokenizer, [entry.key for entry in data[trained_on]])
-    with lease(job.workspace, "train-tokenizer"):
+    recipe = fingerprint(VERSION, job.settings.tokenizer, [one.entry.key for one in data[trained_on]])
+    with job.workspace.lease("train-tokenizer"):
         known = next((info for info in stored_tokenizers(job.workspace).values() if info.recipe == recipe), None)
         info = known or _train(job, data, trained_on, scored_on, recipe)
         make_current(job.workspace, info)
     return _result(job, info, trained=known is None)
 
 
-def _train(job: Job, data: dict[str, list[Entry]], trained_on: str, scored_on: str, recipe: str) -> TokenizerInfo:
+def _train(job: Job, data: dict[str, list[Selected]], trained_on: str, scored_on: str, recipe: str) -> TokenizerInfo:
     from ..training.tokenizer.fitting import fit, new_model, score, threads
     from ..training.tokenizer.weights import dump_weights
     from .examples import trunks_of
 
     settings = job.settings.tokenizer
     preset = PRESETS[settings.preset]
-    shape = preset.architecture(data[trained_on][0].trunk_length)
+    shape = preset.architecture(data[trained_on][0].entry.trunk_length)
     trunks = {
         split: trunks_of(
-            job.workspace, [(e.key, e.trunks) for e in entries], shape.image_size, cached=preset.max_trunks
+            job.workspace, [(one.entry.key, one.trunks) for one in selected], shape.image_size, cached=preset.max_trunks
         )
-        for split, entries in data.items()
+        for split, selected in data.items()
     }
     steps = settings.steps or preset.steps(trunks[trained_on].total)
     with threads(_THREADS), progress_bar("train tokenizer", steps, "steps") as advance:
@@ -87,7 +88,7 @@ def _result(job: Job, info: TokenizerInfo, *, trained: bool) -> Result:
         "reused": int(not trained),
         "tokenizer": info.id,
         "preset": info.preset,
-        "checkpoint": str(job.workspace.path(layout.tokenizer(info.id))),
+        "checkpoint": job.workspace.locate(layout.tokenizer(info.id)),
         "steps": info.steps,
         "trained_on": info.trained_on,
         "training_trunks": info.training_trunks,

@@ -11,49 +11,56 @@ from ..schemas.arrow import TOKENS, TRUNKS
 from ..schemas.errors import OmnijarvisError
 from ..schemas.recordings import Entry, Ingested
 from ..schemas.texts import Window
-from ..schemas.trunks import Trunk
+from ..schemas.trunks import Event, Trunk
 from ..transforms.archives import from_parquet
 from ..transforms.video.pictures import Pixels, stack_observations, strip_frames
 from ..transforms.windows import windows_of
 from . import layout
-from .workspace import Workspace
+from .stores import Store
 
 ALL = slice(None)
 
 
-def read_table(workspace: Workspace, key: str, schema: pa.Schema, rows: slice = ALL) -> list[dict[str, Any]]:
-    return from_parquet(workspace.read(key), schema, str(workspace.path(key)))[rows].to_pylist(maps_as_pydicts="strict")
+def read_table(workspace: Store, key: str, schema: pa.Schema, rows: slice = ALL) -> list[dict[str, Any]]:
+    return from_parquet(workspace.read(key), schema, workspace.locate(key))[rows].to_pylist(maps_as_pydicts="strict")
 
 
-def read_trunks(workspace: Workspace, key: str, rows: slice = ALL) -> list[Trunk]:
+def read_trunks(workspace: Store, key: str, rows: slice = ALL) -> list[Trunk]:
     return msgspec.convert(read_table(workspace, layout.trunk_table(key), TRUNKS, rows), list[Trunk])
 
 
-def read_windows(workspace: Workspace, entry: Entry, size: int) -> list[Window]:
+def read_events(workspace: Store, key: str) -> list[list[Event]]:
+    """Those of each trunk."""
+    table = layout.trunk_table(key)
+    events = from_parquet(workspace.read(table), TRUNKS, workspace.locate(table), ["events"])["events"]
+    return msgspec.convert(events.to_pylist(), list[list[Event]])
+
+
+def read_windows(workspace: Store, entry: Entry, size: int) -> list[Window]:
     history = workspace.require(layout.trunk_marker(entry.key), Ingested).history
     return windows_of(entry.id, entry.listing.task, history, read_trunks(workspace, entry.key), size)
 
 
-def read_tokens(workspace: Workspace, tokenizer_id: str, key: str) -> list[list[int]]:
+def read_tokens(workspace: Store, tokenizer_id: str, key: str) -> list[list[int]]:
     return [row["behavior"] for row in read_table(workspace, layout.tokens(tokenizer_id, key), TOKENS)]
 
 
-def read_frames(workspace: Workspace, key: str, trunk: Trunk) -> Pixels:
+def read_frames(workspace: Store, key: str, trunk: Trunk) -> Pixels:
     """One trunk's frames, read without the rest of its recording: (ticks, 128, 128, 3), RGB."""
     with _decoding(workspace, key):
         return strip_frames(workspace.read(layout.trunk_media(key), trunk.frames))
 
 
-def read_observations(workspace: Workspace, key: str, trunks: Sequence[Trunk]) -> bytes:
+def read_observations(workspace: Store, key: str, trunks: Sequence[Trunk]) -> bytes:
     """One JPEG with the trunks' observations top to bottom."""
     with _decoding(workspace, key):
         return stack_observations([workspace.read(layout.trunk_media(key), one.observation) for one in trunks])
 
 
 @contextmanager
-def _decoding(workspace: Workspace, key: str) -> Iterator[None]:
+def _decoding(workspace: Store, key: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        path = workspace.path(layout.trunk_media(key))
+        path = workspace.locate(layout.trunk_media(key))
         raise OmnijarvisError(f"{path} is damaged ({error}): delete it and run again") from None

@@ -93,10 +93,21 @@ class Manifest(Document):
 
 
 class Pack(Document):
-    """The release that would be published. `keys` names each of its shards in the workspace."""
+    """The release that would be published."""
 
     manifest: Manifest
-    keys: list[str]
+    # Each of its shards, by its key in the workspace.
+    packed: dict[str, PackedShard]
+
+    def shards(self) -> list[tuple[str, Shard]]:
+        return list(zip(self.packed, self.manifest.shards, strict=True))
+
+
+class Latest(Document):
+    """Names the latest release, and those before it from the newest back."""
+
+    id: str
+    earlier: list[str] = []
 
 
 class Failure(msgspec.Struct, frozen=True):

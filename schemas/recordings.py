@@ -72,6 +72,8 @@ class Summary(msgspec.Struct, frozen=True):
     camera: CameraCheck | None
     source_bytes: int
     stored_bytes: int
+    # The program that played, or None for a person.
+    agent: str | None = None
 
 
 class Ingested(Document):
@@ -113,6 +115,10 @@ class Entry(Document):
     @property
     def ticks(self) -> int:
         return self.summary.ticks if self.summary else 0
+
+    @property
+    def agent(self) -> str | None:
+        return self.summary.agent if self.summary else None
 
     @property
     def warning(self) -> str | None:

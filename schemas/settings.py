@@ -12,7 +12,11 @@ from .texts import RULES
 
 Positive = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+Names = tuple[Annotated[str, Meta(min_length=1)], ...]
 Dollars = Annotated[float, Meta(ge=0, le=1e9)]
+
+# A trunk's frames are one JPEG, and a JPEG ends at 65,500 rows.
+TRUNK_LENGTHS = range(2, 501)
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -20,8 +24,7 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class IngestSettings(Section, frozen=True):
-    # A trunk's frames are one JPEG, and a JPEG ends at 65,500 rows.
-    trunk_length: Annotated[int, Meta(ge=2, le=500)] = 128
+    trunk_length: Annotated[int, Meta(ge=TRUNK_LENGTHS[0], le=TRUNK_LENGTHS[-1])] = 128
     keep_idle: bool = False
     mirror: str = ""
     timeout_s: Seconds = 30.0
@@ -29,14 +32,23 @@ class IngestSettings(Section, frozen=True):
     hang_s: Seconds = 60.0
 
 
-class TokenizerSettings(Section, frozen=True):
+class Filter(Section, frozen=True):
+    """Play must match each field that is set, and of a list any one member."""
+
+    versions: Names = ()
+    players: Names = ()
+    events: Names = ()
+    played_by: Literal["any", "human", "agent"] = "any"
+
+
+class TokenizerSettings(Filter, frozen=True):
     preset: Literal["tiny"] = "tiny"
     # 0 leaves it to the preset.
     steps: Annotated[int, Meta(ge=0)] = 0
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
 
 
-class CorpusSettings(Section, frozen=True):
+class CorpusSettings(Filter, frozen=True):
     window: Annotated[int, Meta(ge=1, le=24)] = 8
     samples_per_shard: Positive = 500
     validation_share: Annotated[float, Meta(ge=0, lt=1)] = 0.05
@@ -55,6 +67,7 @@ class LlmSettings(Section, frozen=True):
     base_url: str = ""
     # The name of the variable, never the key.
     api_key_env: Annotated[str, Meta(pattern="^[A-Z_][A-Z0-9_]{0,60}$")] = "OPENAI_API_KEY"
+    api_key_secret: Annotated[str, Meta(pattern=r"^(projects/[\w.:-]+/secrets/[\w-]+(/versions/\w+)?)?$")] = ""
     budget_usd: Dollars | None = None
     prices: dict[str, Price] = {}
     batch: bool = False

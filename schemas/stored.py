@@ -16,7 +16,7 @@ class Document(msgspec.Struct, kw_only=True):
 
 
 class Pointer(Document):
-    """Names the current tokenizer, or the latest release."""
+    """Names the current tokenizer."""
 
     id: str
 

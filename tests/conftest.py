@@ -3,8 +3,10 @@ import io
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,9 +17,23 @@ from omnijarvis.cli.main import invoke
 from tests.made_up import chopping, vpt_name, write_recording
 
 # No test may reach beyond loopback, whatever the machine's own settings are.
-for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+for name in [name for name in os.environ if name.startswith(("OPENAI_", "AWS_", "GOOGLE_", "CLOUDSDK_", "DASK_"))]:
     del os.environ[name]
 os.environ.update(GX_ANALYTICS_ENABLED="false", NO_GCE_CHECK="true", AWS_EC2_METADATA_DISABLED="true")
+# Nothing listens on this port. Tests that start an object store put its address in its place.
+NOWHERE = "127.0.0.1:9"
+os.environ.update(
+    AWS_ACCESS_KEY_ID="made-up-id",
+    AWS_SECRET_ACCESS_KEY="made-up-secret",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+    AWS_ENDPOINT_URL=f"http://{NOWHERE}",
+    STORAGE_EMULATOR_HOST=f"http://{NOWHERE}",
+    GCE_METADATA_HOST=NOWHERE,
+    GCE_METADATA_IP=NOWHERE,
+    CLOUDSDK_CONFIG=os.devnull,
+)
 os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", "localhost", os.environ.get("no_proxy")]))
 
 settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
@@ -59,6 +75,22 @@ def start(*arguments, **options):
     return subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True, **options
     )
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 90
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    return found
+
+
+def free_ports(count):
+    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [one.getsockname()[1] for one in sockets]
+    for one in sockets:
+        one.close()
+    return ports
 
 
 def recordings_of(workspace):

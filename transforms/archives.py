@@ -1,5 +1,6 @@
 """Byte-reproducible tar and Parquet files."""
 
+import hashlib
 import io
 import tarfile
 from collections.abc import Sequence
@@ -14,7 +15,23 @@ from ..schemas.stored import check_format
 from ..schemas.trunks import Span
 
 
-def tar_writer(file: BinaryIO) -> tarfile.TarFile:
+class HashingWriter(io.RawIOBase):
+    """Passes on what is written, and hashes it on the way."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.sha256 = hashlib.sha256()
+        self._file, self._size = file, 0
+
+    def write(self, data: Any, /) -> int:
+        self.sha256.update(data)
+        self._size += len(data)
+        return self._file.write(data)
+
+    def tell(self) -> int:
+        return self._size
+
+
+def tar_writer(file: BinaryIO | HashingWriter) -> tarfile.TarFile:
     return tarfile.TarFile(fileobj=file, mode="w", format=tarfile.USTAR_FORMAT, copybufsize=1 << 22)
 
 
@@ -33,10 +50,10 @@ def to_parquet(rows: Sequence[Any], schema: pa.Schema) -> bytes:
     return buffer.getvalue()
 
 
-def from_parquet(data: bytes, schema: pa.Schema, origin: str) -> pa.Table:
+def from_parquet(data: bytes, schema: pa.Schema, origin: str, columns: list[str] | None = None) -> pa.Table:
     """Read a file that `to_parquet` wrote. `origin` names it in errors."""
     try:
-        table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+        table = pq.ParquetFile(pa.BufferReader(data)).read(columns, use_threads=False)
     except (pa.ArrowException, OSError) as error:
         raise OmnijarvisError(f"{origin} is damaged: {error}") from None
     check_format(int(table.schema.metadata[b"format"]), int(schema.metadata[b"format"]), origin)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..schemas.recordings import Catalog, Entry, Listing
-from ..schemas.settings import IngestSettings
+from ..schemas.settings import TRUNK_LENGTHS, IngestSettings
 from ..schemas.stored import fingerprint
 from .selecting import Chosen
 
@@ -22,6 +22,17 @@ class Pending(NamedTuple):
 
 def output_key(listing: Listing, digest: str, settings: IngestSettings) -> str:
     return fingerprint(digest, _shape(listing, settings))
+
+
+def possible_keys(entry: Entry) -> list[str]:
+    """The keys of outputs that a recording may yet need.
+
+    If it could not be cut with new settings, as when its source has gone, going back to the old ones restores it.
+    """
+    if entry.state == "ingested" or entry.digest is None:
+        return [entry.key]
+    shapes = [IngestSettings(length, keep_idle) for length in TRUNK_LENGTHS for keep_idle in (False, True)]
+    return [output_key(entry.listing, entry.digest, shape) for shape in shapes]
 
 
 def attempt_of(listing: Listing, settings: IngestSettings) -> str:

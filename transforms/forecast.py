@@ -28,17 +28,17 @@ class Forecast(NamedTuple):
     measured: bool
 
 
-def forecast(listings: Sequence[Listing], seen: Sequence[Summary], lines_in: Callable[[str], int]) -> Forecast:
-    """A local recording is judged by the `lines_in` its log, a remote one as an average of those `seen`."""
+def forecast(listings: Sequence[Listing], seen: Sequence[Summary], lines_in: Callable[[Listing], int]) -> Forecast:
+    """A recording of known size is judged by the `lines_in` its log, any other as an average of those `seen`."""
     measured = len(seen) >= _ENOUGH
     lines, size, kept, stored = _LINES, _LINES * _SOURCE_BYTES_A_LINE, _KEPT_SHARE, _STORED_BYTES_A_TICK
     if measured:
         ticks = sum(one.ticks for one in seen)
         lines, size = sum(one.lines for one in seen) / len(seen), sum(one.source_bytes for one in seen) / len(seen)
         kept, stored = ticks / (lines * len(seen)), sum(one.stored_bytes for one in seen) / ticks
-    new = [round(kept * (lines if one.size is None else lines_in(one.log))) for one in listings if one.complete]
-    remote = sum(one.size is None for one in listings)
-    return Forecast(new, round(remote * size), round(sum(new) * stored), measured)
+    new = [round(kept * (lines if one.size is None else lines_in(one))) for one in listings if one.complete]
+    download = sum(size if one.size is None else one.size for one in listings if "://" in one.video)
+    return Forecast(new, round(download), round(sum(new) * stored), measured)
 
 
 def typical_window(trunks: int) -> tuple[Window, Image]:

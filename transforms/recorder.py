@@ -24,7 +24,8 @@ class Moment(NamedTuple):
     buttons: list[str]
 
 
-def write_recording(moments: Iterable[Moment], video: BinaryIO, log: BinaryIO) -> None:
+def write_recording(moments: Iterable[Moment], agent: str, video: BinaryIO, log: BinaryIO) -> None:
+    """`agent` names the program that played."""
     with av.open(video, "w", format="mp4") as container:
         stream = container.add_stream("h264", TICKS_PER_SECOND, _X264)
         held: list[str] = []
@@ -33,7 +34,7 @@ def write_recording(moments: Iterable[Moment], video: BinaryIO, log: BinaryIO) -
             if not tick:
                 stream.height, stream.width = moment.frame.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(moment.frame.copy(), "rgb24")))
-            log.write(msgspec.json.encode(_line(tick, moment, held, slot)) + b"\n")
+            log.write(msgspec.json.encode(_line(tick, moment, held, slot) | {"agent": agent}) + b"\n")
             held = moment.buttons
             slot = next((int(button[-1]) - 1 for button in held if button.startswith("hotbar.")), slot)
         container.mux(stream.encode())

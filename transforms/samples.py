@@ -1,5 +1,6 @@
 """Which sample goes into which shard, and what a sample says."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,12 +30,17 @@ def plan_shards(
         samples[split_of(entry.id, settings)] += [
             SampleRef(fingerprint(entry.id, number), entry.id, entry.key, number) for number in numbers
         ]
-    size = settings.samples_per_shard
-    shards = []
-    for split, refs in samples.items():
-        refs.sort()
-        shards += [(split, refs[start : start + size]) for start in range(0, len(refs), size)]
-    return shards
+    return [
+        (split, part) for split, refs in samples.items() for part in _halved(sorted(refs), settings.samples_per_shard)
+    ]
+
+
+def _halved(refs: list[SampleRef], size: int, bit: int = 0) -> list[list[SampleRef]]:
+    """Halve the range of keys until no part has more than `size`. So a new sample changes one part, and no other."""
+    if len(refs) <= size:
+        return [refs] if refs else []
+    upper = bisect_left(refs, 1, key=lambda ref: int(ref.key[bit // 4], 16) >> (3 - bit % 4) & 1)
+    return _halved(refs[:upper], size, bit + 1) + _halved(refs[upper:], size, bit + 1)
 
 
 def sample_of(

@@ -1,11 +1,14 @@
-"""Which of the listed recordings a workspace should hold."""
+"""Which of the listed recordings a workspace should hold, and which of those a filter lets through."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from ..schemas.recordings import Listing, Selection
+from ..schemas.recordings import Entry, Listing, Selection
+from ..schemas.settings import Filter
+from ..schemas.trunks import Event
 from .names import player_of, version_matches
 
 
@@ -32,7 +35,7 @@ def choose(groups: Sequence[tuple[Selection, list[Listing]]], known: Collection[
     """A limit takes the `known` ids first, so that a source that grows does not push them out."""
     candidates: dict[str, Listing] = {}
     for selection, listings in groups:
-        matching = sorted((one for one in listings if _matches(one, selection)), key=lambda one: one.location)
+        matching = sorted((one for one in listings if listing_passes(one, selection)), key=lambda one: one.location)
         ids = sorted(dict.fromkeys(one.id for one in matching), key=lambda id_: id_ not in known)
         wanted = set(ids[: selection.limit])
         for listing in matching:
@@ -50,7 +53,22 @@ def choose(groups: Sequence[tuple[Selection, list[Listing]]], known: Collection[
     return Chosen(list(winners.values()), duplicates, listed)
 
 
-def _matches(listing: Listing, selection: Selection) -> bool:
+def listing_passes(listing: Listing, selection: Selection | Filter) -> bool:
     if selection.versions and not any(version_matches(listing.version, v) for v in selection.versions):
         return False
     return not selection.players or player_of(listing.id) in selection.players
+
+
+def passes(entry: Entry, wanted: Filter) -> bool:
+    """All of the filter but its events, which are a trunk's."""
+    return listing_passes(entry.listing, wanted) and wanted.played_by in ("any", "agent" if entry.agent else "human")
+
+
+def has_event(events: Iterable[Event], patterns: Sequence[str]) -> bool:
+    """A pattern is `kind:name`, or one of the two alone. It may hold `*`."""
+    return any(
+        fnmatchcase(text, pattern)
+        for event in events
+        for pattern in patterns
+        for text in ([f"{event.kind}:{event.name}"] if ":" in pattern else [event.kind, event.name])
+    )

@@ -11,11 +11,11 @@ from ...transforms.llm.writer import Draft, Writer
 from ...transforms.text import rules
 from .. import layout
 from ..llm.cache import cached_reply
+from ..stores import Store
 from ..trunks import read_windows
-from ..workspace import Workspace
 
 
-def annotate_recording(workspace: Workspace, writer: Writer | None, writer_id: str, size: int, entry: Entry) -> None:
+def annotate_recording(workspace: Store, writer: Writer | None, writer_id: str, size: int, entry: Entry) -> None:
     if writer is None:
         texts = Texts([rules.write_window(window) for window in read_windows(workspace, entry, size)])
     else:
@@ -28,7 +28,7 @@ def annotate_recording(workspace: Workspace, writer: Writer | None, writer_id: s
     workspace.save(layout.texts(writer_id, entry.key), texts)
 
 
-def drafts_of(workspace: Workspace, writer: Writer, size: int, entry: Entry) -> list[Draft]:
+def drafts_of(workspace: Store, writer: Writer, size: int, entry: Entry) -> list[Draft]:
     def images(window: Window) -> list[Image]:
         file, spans = layout.trunk_media(entry.key), [trunk.observation for trunk in window.trunks]
         return [Image(hashlib.sha256(workspace.read(file, span)).hexdigest(), file, span) for span in spans]

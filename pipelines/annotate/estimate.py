@@ -49,8 +49,10 @@ def _known(job: Job, writer: Writer, ingested: list[Entry]) -> list[tuple[Reques
     sample = pending[:: -(-len(pending) // _SAMPLE) or 1]
     requests = {
         request.key: request
-        for entry in sample
-        for draft in drafts_of(workspace, writer, job.settings.corpus.window, entry)
+        for drafts in workspace.overlap(
+            functools.partial(drafts_of, workspace, writer, job.settings.corpus.window), sample
+        )
+        for draft in drafts
         for request in draft.waiting
     }
     for name in workspace.names(layout.BATCHES):

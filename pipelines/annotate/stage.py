@@ -10,14 +10,15 @@ from ...schemas.llm import Outbox, Request
 from ...schemas.recordings import Entry
 from ...schemas.texts import RULES, Texts
 from .. import layout
-from ..catalog import lacking, usable_recordings
-from ..job import Job, Result, lease
-from ..llm.cache import cached_reply
+from ..catalog import lacking
+from ..job import Job, Result
 from ..llm.endpoint import Endpoint
 from ..llm.ledger import Bill
+from ..notes import noted
 from ..progress import progress_bar
-from ..runner import Meter, run_each
-from ..workspace import Workspace
+from ..runner import Work, run_each
+from ..selection import corpus_recordings
+from ..stores import Store
 from .drafting import annotate_recording
 from .writers import model_writer, writer_id
 
@@ -29,8 +30,8 @@ _ALARMING = 0.2
 
 def annotate(job: Job) -> Result:
     workspace, settings = job.workspace, job.settings.llm
-    entries, folder, bill = usable_recordings(workspace), writer_id(job.settings), Bill()
-    with lease(workspace, "annotate"):
+    entries, folder, bill = corpus_recordings(job), writer_id(job.settings), Bill()
+    with workspace.lease("annotate"):
         pending = lacking(workspace, entries, functools.partial(layout.texts, folder))
         try:
             _write(job, folder, pending, bill)
@@ -47,20 +48,17 @@ def _write(job: Job, folder: str, pending: list[Entry], bill: Bill) -> None:
     workspace, writer = job.workspace, model_writer(job.settings.llm)
     if workspace.names(layout.BATCHES):
         _collect_batches(job, bill)
-    work = functools.partial(annotate_recording, workspace, writer, folder, job.settings.corpus.window)
+    draft = functools.partial(annotate_recording, workspace, writer, folder, job.settings.corpus.window)
     send = functools.cache(lambda: _sender(job, bill))
     while pending:
         workspace.clear(layout.OUTBOX)
-        names = {f"{entry.key}.json" for entry in pending}
-
-        def drafted(names: set[str] = names) -> int:
-            return len(names & (workspace.names(layout.text_folder(folder)) | workspace.names(layout.OUTBOX)))
-
+        bill.cached.clear()
+        items = {layout.texts(folder, entry.key): entry for entry in pending}
         seconds = sum(entry.trunks for entry in pending) * (0.003 if writer else 0.001)
-        run_each(job, work, pending, Meter("annotate", "recordings", len(pending), drafted), seconds=seconds)
+        run_each(job, Work("annotate", "recordings", draft, items, seconds, or_in=layout.OUTBOX))
         pending = lacking(workspace, pending, functools.partial(layout.texts, folder))
         if pending:
-            unanswered = functools.partial(_unanswered, workspace, pending)
+            unanswered = functools.partial(_unanswered, workspace, pending, bill)
             with progress_bar("ask the model", sum(1 for _ in unanswered()), "requests") as advance:
                 send()(unanswered, advance)
     workspace.clear(layout.OUTBOX)
@@ -85,12 +83,12 @@ def _collect_batches(job: Job, bill: Bill) -> None:
     Batcher(job, bill).collect(lambda _: None)
 
 
-def _unanswered(workspace: Workspace, entries: list[Entry]) -> Iterator[Request]:
-    """Each once: windows with the same history share their memory's request."""
-    seen = set()
-    for entry in entries:
-        for request in workspace.require(layout.outbox(entry.key), Outbox).requests:
-            if (key := request.key) not in seen and cached_reply(workspace, request) is None:
+def _unanswered(workspace: Store, entries: list[Entry], bill: Bill) -> Iterator[Request]:
+    """Each once: windows with the same history share their memory's request. Drafting has looked into the cache."""
+    seen = set(bill.cached)
+    for outbox in workspace.overlap(lambda entry: workspace.require(layout.outbox(entry.key), Outbox), entries):
+        for request in outbox.requests:
+            if (key := request.key) not in seen:
                 seen.add(key)
                 yield request
 
@@ -100,11 +98,13 @@ def _spending(job: Job, bill: Bill) -> Result:
     return counts | {"cost_usd": Endpoint(job.settings.llm).dollars(bill.dollars) if any(counts.values()) else 0.0}
 
 
-def _outcomes(workspace: Workspace, folder: str, entries: list[Entry]) -> Result:
-    """Of all the workspace's texts, not only this run's."""
+def _outcomes(workspace: Store, folder: str, entries: list[Entry]) -> Result:
+    """Of all the corpus's texts, not only this run's."""
     counts = Counter[str]()
-    for entry in entries:
-        counts.update(workspace.require(layout.texts(folder, entry.key), Texts).counts)
+    for one in noted(
+        workspace, ("outcomes", folder), entries, lambda e: workspace.require(layout.texts(folder, e.key), Texts).counts
+    ):
+        counts.update(one)
     total = counts["accepted"] + counts["repaired"] + counts["failed"]
     if counts["failed"] > _ALARMING * total:
         _log.warning(

@@ -10,8 +10,10 @@ from typing import Any, BinaryIO
 
 from ...schemas.errors import BadRecording, OmnijarvisError
 from ...schemas.settings import IngestSettings
-from ..sources.download import download
+from ..sources.download import download, too_large
 from ..sources.indexes import is_url, mirrored
+from ..stores import is_bucket, open_parent
+from ..stores.bucket import BucketStore
 
 _BUFFER = 1 << 18
 
@@ -32,14 +34,27 @@ class _Watched(io.FileIO):
             raise _unreadable(self._location, error) from None
 
 
+class _Filling(io.FileIO):
+    """Reports each write, as a download advances."""
+
+    def __init__(self, descriptor: int, alive: Callable[[], None]) -> None:
+        super().__init__(descriptor, "w", closefd=False)
+        self._alive = alive
+
+    def write(self, data: Any, /) -> int:
+        self._alive()
+        return super().write(data)
+
+
 @contextmanager
 def open_source(location: str, limit: int, settings: IngestSettings, alive: Callable[[], None]) -> Iterator[BinaryIO]:
-    with _download(location, limit, settings, alive) if is_url(location) else _open(location) as file:
+    remote = is_url(location) or is_bucket(location)
+    with _download(location, limit, settings, alive) if remote else _open(location) as file:
         size = size_of(file)
         if not size:
             raise BadRecording("empty_file", f"{location} is empty: fetch it again")
         if size > limit:
-            raise BadRecording("over_limit", f"{location} is larger than the limit of {limit:,} bytes")
+            raise too_large(location, limit)
         yield io.BufferedReader(_Watched(file.fileno(), location, alive), _BUFFER)
 
 
@@ -52,12 +67,30 @@ def _download(url: str, limit: int, settings: IngestSettings, alive: Callable[[]
     # The file has no name, so nothing is left of it however the process ends.
     with tempfile.TemporaryFile() as file:
         try:
-            download(mirrored(url, settings), file, limit, settings, alive)
+            if is_bucket(url):
+                _fetch_object(url, file, limit, alive)
+            else:
+                download(mirrored(url, settings), file, limit, settings, alive)
         except OSError as error:
             folder = tempfile.gettempdir()
             raise OmnijarvisError(f"cannot download into {folder}: {error.strerror}; TMPDIR moves it") from None
         os.lseek(file.fileno(), 0, os.SEEK_SET)
         yield file
+
+
+def _fetch_object(location: str, file: BinaryIO, limit: int, alive: Callable[[], None]) -> None:
+    store, key = open_parent(location)
+    assert isinstance(store, BucketStore)
+    try:
+        if (found := store.stat(key)) and found.size > limit:
+            raise too_large(location, limit)
+        with io.BufferedWriter(_Filling(file.fileno(), alive), _BUFFER) as target:
+            store.download(key, target)
+    except FileNotFoundError:
+        raise _missing(location) from None
+    except OSError as error:
+        # An error without a name comes from this machine's disk.
+        raise _unreadable(location, error) if error.filename else error from None
 
 
 def _open(path: str) -> BinaryIO:
@@ -66,9 +99,13 @@ def _open(path: str) -> BinaryIO:
             raise BadRecording("missing_file", f"{path} is not a regular file")
         return open(path, "rb", buffering=0)
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        raise BadRecording("missing_file", f"{path} does not exist", passing=True) from None
+        raise _missing(path) from None
     except OSError as error:
         raise _unreadable(path, error) from None
+
+
+def _missing(location: str) -> BadRecording:
+    return BadRecording("missing_file", f"{location} does not exist", passing=True)
 
 
 def _unreadable(location: str, error: OSError) -> BadRecording:

@@ -1,9 +1,13 @@
 """What a worker and its reader process say to each other, one JSON object a line."""
 
+from typing import Literal
+
 import msgspec
 
 from ...schemas.recordings import Listing, Summary
 from ...schemas.settings import IngestSettings
+
+Phase = Literal["fetching", "decoding", "storing"]
 
 
 class Order(msgspec.Struct):
@@ -14,7 +18,7 @@ class Order(msgspec.Struct):
 
 
 class Alive(msgspec.Struct, tag=True):
-    decoding: bool
+    phase: Phase
 
 
 class Done(msgspec.Struct, tag=True):

@@ -5,14 +5,13 @@ import os
 import sys
 import time
 import traceback
-from pathlib import Path
 
 import msgspec
 
 from ...schemas.errors import BadRecording, OmnijarvisError, for_user
 from ..runner.orphans import follow_parent
-from ..workspace import Workspace
-from .messages import Alive, Bug, Failed, Order, Refused, Report
+from ..stores import open_store
+from .messages import Alive, Bug, Failed, Order, Phase, Refused, Report
 from .recording import store_recording
 
 _BEATS_PER_HANG = 20
@@ -25,15 +24,15 @@ def _send(channel: int, report: Report) -> None:
 def _carry_out(order: Order, channel: int) -> Report:
     sent_at, sent = 0.0, None
 
-    def alive(decoding: bool) -> None:
+    def alive(phase: Phase) -> None:
         nonlocal sent_at, sent
-        if decoding != sent or time.monotonic() - sent_at > order.settings.hang_s / _BEATS_PER_HANG:
-            sent_at, sent = time.monotonic(), decoding
-            _send(channel, Alive(decoding))
+        if phase != sent or time.monotonic() - sent_at > order.settings.hang_s / _BEATS_PER_HANG:
+            sent_at, sent = time.monotonic(), phase
+            _send(channel, Alive(phase))
 
     try:
-        alive(False)
-        return store_recording(Workspace(Path(order.workspace)), order.listing, order.digest, order.settings, alive)
+        alive("fetching")
+        return store_recording(open_store(order.workspace), order.listing, order.digest, order.settings, alive)
     except BadRecording as error:
         return Refused(error.fault, str(error), error.passing)
     except (OmnijarvisError, OSError) as error:

@@ -20,27 +20,28 @@ from ...transforms.logs.camera_check import check_camera
 from ...transforms.logs.log import read_log
 from ...transforms.video.decode import open_video
 from .. import layout
-from ..workspace import Workspace
+from ..stores import Store
 from .files import open_source, size_of
-from .messages import Done
+from .messages import Done, Phase
 
 
 def store_recording(
-    workspace: Workspace,
+    workspace: Store,
     listing: Listing,
     digest: str | None,
     settings: IngestSettings,
-    alive: Callable[[bool], None],
+    alive: Callable[[Phase], None],
 ) -> Done:
-    """`alive` is called as the work advances, with whether the files have arrived and are being decoded."""
+    """`alive` is called as the work advances, with what it is doing."""
     if digest and (done := _stored(workspace, listing, digest, settings)):
         return done
     if listing.missing:
         raise BadRecording("missing_file", f"{listing.missing} is missing: a recording needs its video and its log")
-    decoding = False
+    phase: Phase = "fetching"
 
-    def advanced() -> None:
-        alive(decoding)
+    def advanced(begins: Phase | None = None) -> None:
+        nonlocal phase
+        alive(phase := begins or phase)
 
     # The log comes first: it is the smaller download, and without it the video is of no use.
     with (
@@ -50,15 +51,14 @@ def store_recording(
         digest = fingerprint(_sha256(log), _sha256(video))
         if done := _stored(workspace, listing, digest, settings):
             return done
-        decoding = True
-        advanced()
+        advanced("decoding")
         key = output_key(listing, digest, settings)
         marker = _cut(workspace, key, listing, log, video, settings, advanced)
     workspace.save(layout.trunk_marker(key), marker)
     return Done(digest, key, marker.summary)
 
 
-def _stored(workspace: Workspace, listing: Listing, digest: str, settings: IngestSettings) -> Done | None:
+def _stored(workspace: Store, listing: Listing, digest: str, settings: IngestSettings) -> Done | None:
     key = output_key(listing, digest, settings)
     if not all(map(workspace.exists, layout.trunk_files(key))):
         return None
@@ -74,13 +74,13 @@ def _sha256(file: BinaryIO) -> str:
 
 
 def _cut(
-    workspace: Workspace,
+    workspace: Store,
     key: str,
     listing: Listing,
     log_file: BinaryIO,
     video_file: BinaryIO,
     settings: IngestSettings,
-    advanced: Callable[[], None],
+    advanced: Callable[[Phase | None], None],
 ) -> Ingested:
     with _blame(listing.video), open_video(video_file) as video:
         with _blame(listing.log):
@@ -90,11 +90,12 @@ def _cut(
 
                 def save(name: str, jpeg: bytes) -> Span:
                     # A video of few bytes is seldom read from, though its decoder is busy.
-                    advanced()
+                    advanced(None)
                     return add_member(media, name, jpeg)
 
                 cut = cut_recording(log, video, save, trunk_length=settings.trunk_length, keep_idle=settings.keep_idle)
             media_bytes = file.tell()
+            advanced("storing")
     table = to_parquet(cut.trunks, TRUNKS)
     workspace.write(layout.trunk_table(key), table)
     ticks = sum(len(trunk.ticks) for trunk in cut.trunks)
@@ -108,6 +109,7 @@ def _cut(
         camera=check_camera(log.lines, log.actions),
         source_bytes=size_of(log_file) + size_of(video_file),
         stored_bytes=media_bytes + len(table),
+        agent=log.agent,
     )
     return Ingested(summary, log.history)
 

@@ -14,11 +14,11 @@ from ...transforms.cataloguing import Pending, reconcile
 from ...transforms.selecting import choose, merge_selections
 from .. import layout
 from ..catalog import journal_key, load_catalog, save_catalog
-from ..job import Job, Result, lease
+from ..job import Job, Result
 from ..memory import recall, remember
-from ..runner import files_meter, run_each
+from ..runner import Work, run_each
 from ..sources import canonical, list_sources
-from ..workspace import Workspace
+from ..stores import Store
 from .supervisor import ingest_recording
 
 _log = logging.getLogger(__name__)
@@ -39,6 +39,8 @@ class Survey(NamedTuple):
     selections: list[Selection]
     catalog: Catalog
     pending: list[Pending]
+    # The output keys that have all their files.
+    stored: set[str]
 
 
 def survey(job: Job, request: Request) -> Survey:
@@ -46,7 +48,7 @@ def survey(job: Job, request: Request) -> Survey:
     remembered = recall(job.workspace)
     if "" in request.sources:
         raise UsageError("a source is an empty string")
-    sources = [canonical(source, job.workspace.root) for source in request.sources]
+    sources = [canonical(source, job.workspace) for source in request.sources]
     selections = merge_selections(remembered.selections, sources, request.filters)
     if not selections:
         raise UsageError(f"{job.workspace.root} has no sources yet: name a folder, a video or an index")
@@ -56,35 +58,32 @@ def survey(job: Job, request: Request) -> Survey:
     chosen = choose(found.groups, old.entries)
     if chosen.listed and not chosen.selected:
         raise UsageError(f"none of the {len(chosen.listed):,} listed recordings passes the filters")
+    stored = _stored_keys(job.workspace)
     catalog, pending = reconcile(
-        old,
-        chosen,
-        job.settings.ingest,
-        stored=_stored_keys(job.workspace),
-        retry=request.retry,
-        whole=found.whole,
+        old, chosen, job.settings.ingest, stored=stored, retry=request.retry, whole=found.whole
     )
-    return Survey(selections, catalog, pending)
+    if job.runner.name == "dataflow":
+        from ..runner.dataflow_options import check_reachable
+
+        check_reachable([one.listing.location for one in pending])
+    return Survey(selections, catalog, pending, stored)
 
 
 def ingest(job: Job, request: Request) -> Result:
     workspace = job.workspace
     # A mistyped source must not leave a new workspace behind, and the lease would.
     first = None if workspace.exists(layout.MEMORY) else survey(job, request)
-    with lease(workspace, "ingest"):
-        selections, catalog, pending = first if first and not workspace.exists(layout.MEMORY) else survey(job, request)
+    with workspace.lease("ingest"):
+        still_new = first is not None and not workspace.exists(layout.MEMORY)
+        selections, catalog, pending, before = first if first and still_new else survey(job, request)
         remember(workspace, settings=job.settings, selections=selections)
         save_catalog(workspace, catalog)
-        before = _stored_keys(workspace)
         if pending:
             pending.sort(key=lambda one: -(one.listing.size or 0))
-            run_each(
-                job,
-                functools.partial(ingest_recording, workspace, job.settings.ingest),
-                pending,
-                files_meter(job, "ingest", "recordings", [journal_key(one.listing.id) for one in pending]),
-                seconds=sum(one.listing.size or 1e8 for one in pending) / 5e6,
-            )
+            function = functools.partial(ingest_recording, workspace, job.settings.ingest)
+            items = {journal_key(one.listing.id): one for one in pending}
+            seconds = sum(one.listing.size or 1e8 for one in pending) / 5e6
+            run_each(job, Work("ingest", "recordings", function, items, seconds))
             catalog = load_catalog(workspace)
             save_catalog(workspace, catalog)
     tried = [catalog.entries[one.listing.id] for one in pending]
@@ -95,8 +94,7 @@ def ingest(job: Job, request: Request) -> Result:
     return {"done": done, "reused": len(catalog.ingested()) - done, **tally(catalog)}
 
 
-def _stored_keys(workspace: Workspace) -> set[str]:
-    """The output keys that have all their files."""
+def _stored_keys(workspace: Store) -> set[str]:
     files = {f"{layout.TRUNKS}/{name}" for name in workspace.names(layout.TRUNKS)}
     keys = {name.rpartition("/")[2].partition(".")[0] for name in files}
     return {key for key in keys if files.issuperset(layout.trunk_files(key))}

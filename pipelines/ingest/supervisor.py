@@ -14,12 +14,14 @@ from ...schemas.recordings import Entry
 from ...schemas.settings import IngestSettings
 from ...transforms.cataloguing import Pending, attempt_of
 from ..catalog import journal_key
-from ..workspace import Workspace
-from .messages import Alive, Bug, Done, Failed, Order, Refused, Report
+from ..stores import Store
+from .messages import Alive, Bug, Done, Failed, Order, Phase, Refused, Report
 
 _POLL_S = 0.25
 # A busy machine may take this long to start Python and import the decoder.
 _START_S = 120.0
+# An upload gives no sign of life, but has time-outs of its own.
+_STORING_S = 1800.0
 # These come from the decoder itself. Any other signal came from outside, and says nothing about the file.
 _CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGILL, signal.SIGFPE)
 _SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -41,14 +43,14 @@ class _Reader:
         assert self.process.stdin is not None
         with suppress(BrokenPipeError):
             self.process.stdin.write(msgspec.json.encode(order) + b"\n")
-        patience, decoding = _START_S, False
+        patience, phase = _START_S, "fetching"
         while True:
             line = self._next_line(patience)
             if not line:
-                raise self._lost(order, decoding, silent=line is None)
+                raise self._lost(order, phase == "decoding", silent=line is None)
             match msgspec.json.decode(line, type=Report):
-                case Alive(decoding):
-                    patience = order.settings.hang_s + (0 if decoding else 2 * order.settings.timeout_s)
+                case Alive(phase):
+                    patience = _patience(phase, order.settings)
                 case Failed(message):
                     raise OmnijarvisError(message)
                 case Bug(traceback):
@@ -84,16 +86,20 @@ class _Reader:
         return OmnijarvisError(f"the process that reads recordings ended with status {status}")
 
 
+def _patience(phase: Phase, settings: IngestSettings) -> float:
+    return settings.hang_s + {"fetching": 2 * settings.timeout_s, "decoding": 0, "storing": _STORING_S}[phase]
+
+
 # Starting a reader costs as much as decoding a thousand frames, so a worker keeps it.
 _idle_readers: list[_Reader] = []
 
 
-def ingest_recording(workspace: Workspace, settings: IngestSettings, pending: Pending) -> None:
+def ingest_recording(workspace: Store, settings: IngestSettings, pending: Pending) -> None:
     """Read one recording, and note the outcome in the journal."""
     listing, digest = pending
     reader = _take_reader()
     try:
-        outcome = reader.read(Order(str(workspace.root), listing, digest, settings))
+        outcome = reader.read(Order(workspace.root, listing, digest, settings))
     except BadRecording as error:
         outcome = Refused(error.fault, str(error), error.passing)
     finally:

@@ -139,7 +139,7 @@ class Batcher:
             if record.base_url != self._endpoint.base_url:
                 raise OmnijarvisError(
                     f"a batch at {record.base_url} is still open: run with that base URL to collect it, or give it up "
-                    f"by deleting {self._workspace.path(layout.open_batch(record.account))}"
+                    f"by deleting {self._workspace.locate(layout.open_batch(record.account))}"
                 )
             with self._talking():
                 ours = (one.id for one in self._batches() if one.input_file_id == record.file_id)
@@ -155,7 +155,7 @@ class Batcher:
     def _harvest(self, batch: Batch, record: OpenBatch) -> list[Rejection]:
         """An expired or cancelled batch has billed output too. Doing this twice changes nothing."""
         setbacks = {_setback(batch)} if batch.status != "completed" else set()
-        charges = []
+        charges, replies = [], []
         for entry in self._entries(filter(None, (batch.output_file_id, batch.error_file_id))):
             limit, response = record.requests.get(entry.get("custom_id", "")), entry.get("response") or {}
             if limit is None or not response:
@@ -164,11 +164,13 @@ class Batcher:
             if status == 200 and is_completion(body):
                 usage = usage_of(body)
                 charges.append((usage, cost_of(usage, record.price) if usage else limit.worst_cost))
-                store_reply(self._workspace, entry["custom_id"], limit.max_tokens, body)
+                replies.append((entry["custom_id"], limit.max_tokens, body))
             elif (rejection := rejection_of(status, body)).meaning == "filtered":
-                store_reply(self._workspace, entry["custom_id"], limit.max_tokens, FILTERED_REPLY)
+                replies.append((entry["custom_id"], limit.max_tokens, FILTERED_REPLY))
             elif rejection.meaning not in {setback.meaning for setback in setbacks}:
                 setbacks.add(rejection)
+        for _ in self._workspace.overlap(lambda one: store_reply(self._workspace, self._bill, *one), replies):
+            pass
         for usage, dollars in charges:
             self._bill.add(usage, dollars)
         self._close(record, sum(dollars for _, dollars in charges))
@@ -196,7 +198,7 @@ class Batcher:
                 raise OmnijarvisError(f"{self._endpoint.base_url} has no Batch API: run with --no-batch") from None
             raise OmnijarvisError(
                 f"batch {record.batch_id} or its output is gone, or belongs to another key. To pay for its requests "
-                f"again, delete {self._workspace.path(layout.open_batch(record.account))}"
+                f"again, delete {self._workspace.locate(layout.open_batch(record.account))}"
             ) from None
         except (openai.APIConnectionError, openai.APIStatusError, httpx2.HTTPError) as error:
             raise self._endpoint.failure(_rejection(error)) from None

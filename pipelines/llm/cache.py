@@ -5,13 +5,15 @@ from typing import Any
 from ...schemas.llm import Reply, Request
 from ...transforms.llm.replies import answers
 from .. import layout
-from ..workspace import Workspace
+from ..stores import Store
+from .ledger import Bill
 
 
-def cached_reply(workspace: Workspace, request: Request) -> Reply | None:
+def cached_reply(workspace: Store, request: Request) -> Reply | None:
     reply = workspace.load(layout.reply(request.key), Reply)
     return reply if reply is not None and answers(reply, request) else None
 
 
-def store_reply(workspace: Workspace, key: str, max_tokens: int, body: dict[str, Any]) -> None:
+def store_reply(workspace: Store, bill: Bill, key: str, max_tokens: int, body: dict[str, Any]) -> None:
     workspace.save(layout.reply(key), Reply(max_tokens, body))
+    bill.cached.add(key)

@@ -121,7 +121,7 @@ class Sender:
 
     def _attempt(self, request: Request, body: dict[str, Any], worst: float) -> _Miss | None:
         """One try, inside a reservation. What may have been billed without a figure is charged the `worst` case."""
-        self._ledger.reserve(worst)
+        self._ledger.reserve(worst, ahead=True)
         spent = worst
         try:
             if self._stopping.is_set():
@@ -148,14 +148,14 @@ class Sender:
                 usage = usage_of(reply)
                 spent = cost_of(usage, self._endpoint.price) if usage else worst
                 self._bill.add(usage, spent)
-                store_reply(self._workspace, request.key, request.max_tokens, reply)
+                store_reply(self._workspace, self._bill, request.key, request.max_tokens, reply)
                 return None
             if response.is_success:
                 self._bill.add(None, worst, answered=False)
                 return _Miss(Rejection("passing", f"no chat completion in {rejection_of(200, reply).message}"))
             rejection = rejection_of(response.status_code, reply)
             if rejection.meaning == "filtered":
-                store_reply(self._workspace, request.key, request.max_tokens, FILTERED_REPLY)
+                store_reply(self._workspace, self._bill, request.key, request.max_tokens, FILTERED_REPLY)
                 return None
             return _Miss(rejection, retry_after(response.headers))
         finally:

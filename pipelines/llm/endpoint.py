@@ -12,6 +12,7 @@ from ...schemas.errors import BudgetError, OmnijarvisError, UsageError
 from ...schemas.settings import LlmSettings, Price
 from ...transforms.llm.costs import KNOWN_PRICES, UPPER_BOUND, TokenCounter
 from ...transforms.llm.rejections import Rejection
+from .secret import read_secret
 
 _log = logging.getLogger(__name__)
 _OPENAI = "https://api.openai.com/v1"
@@ -70,18 +71,27 @@ class Endpoint:
                 f"""(0 if it is free) with --set 'llm.prices={{"{self.settings.model}"={{input=0.1,output=0.5}}}}'"""
             )
 
+    @property
+    def _key(self) -> str:
+        secret = self.settings.api_key_secret
+        return (read_secret(secret) if secret else os.environ.get(self.settings.api_key_env, "")).strip()
+
+    @property
+    def _key_place(self) -> str:
+        return self.settings.api_key_secret or self.settings.api_key_env
+
     def api_key(self) -> str:
-        key = os.environ.get(self.settings.api_key_env, "").strip()
+        key = self._key
         if not (key.isascii() and key.isprintable()):
-            raise UsageError(f"{self.settings.api_key_env} has characters in it that no key has")
+            raise UsageError(f"{self._key_place} has characters in it that no key has")
         if not key and self.is_openai:
-            raise UsageError(f"set {self.settings.api_key_env} to use {self.settings.model}, or give --llm-base-url")
+            raise UsageError(f"set {self._key_place} to use {self.settings.model}, or give --llm-base-url")
         # The SDK insists on a key, though a local server needs none.
         return key or "none"
 
     def redact(self, text: str) -> str:
         """Servers quote the key in their errors. A very short one is a placeholder, and may be a common word."""
-        key = os.environ.get(self.settings.api_key_env, "").strip()
+        key = self._key
         return text.replace(key, "[key]") if len(key) >= 8 else text
 
     def failure(self, rejection: Rejection) -> OmnijarvisError:
@@ -90,7 +100,7 @@ class Endpoint:
             case "quota":
                 return BudgetError(f"the account at {self.base_url} is out of credit or over its limit ({said})")
             case "key":
-                return OmnijarvisError(f"{self.base_url} refuses the key in {self.settings.api_key_env} ({said})")
+                return OmnijarvisError(f"{self.base_url} refuses the key in {self._key_place} ({said})")
             case "model":
                 return OmnijarvisError(f"{self.base_url} has no model {model!r}, or is the wrong URL ({said})")
             case "passing" | "rate_limit":

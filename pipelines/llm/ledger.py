@@ -10,13 +10,16 @@ from ...schemas.llm import Account
 from ...schemas.stored import fingerprint
 from ...transforms.llm.replies import Usage
 from .. import layout
-from ..workspace import Workspace
+from ..stores import Store
+
+# An account may reserve for so many requests at once, but for no more than this share of what is left.
+_AHEAD_REQUESTS, _AHEAD_SHARE = 500, 0.02
 
 
 class Ledger:
     """One account of a run. Each has its own file and one writer, so no lock between processes is needed."""
 
-    def __init__(self, workspace: Workspace, run_id: str, cap: float | None, account: str | None = None) -> None:
+    def __init__(self, workspace: Store, run_id: str, cap: float | None, account: str | None = None) -> None:
         self.account = account or uuid.uuid4().hex
         self._workspace = workspace
         self._run_id = run_id
@@ -24,6 +27,8 @@ class Ledger:
         self._cap = math.inf if cap is None else cap
         self._spent = 0.0
         self._held: list[float] = []
+        # What the file says is spent or reserved. Other accounts leave that much to this one.
+        self._claimed = 0.0
         self._changed = threading.Condition()
 
     def left(self) -> float:
@@ -33,24 +38,35 @@ class Ledger:
         others = [self._workspace.require(f"{self._folder}/{name}", Account) for name in names]
         return self._cap - sum(one.spent + one.reserved for one in others) - self._spent - sum(self._held)
 
-    def reserve(self, dollars: float) -> None:
-        """Call before sending. Waits while this account's open requests may yet make room."""
+    def reserve(self, dollars: float, *, ahead: bool = False) -> None:
+        """Call before sending. Waits while this account's open requests may yet make room.
+
+        With `ahead`, more is claimed than is needed, so that not every request costs a write to the workspace.
+        """
         with self._changed:
-            while dollars and dollars > self.left():
+            if not dollars or self._spent + sum(self._held) + dollars <= self._claimed:
+                self._held.append(dollars)
+                return
+            while dollars > (left := self.left()):
                 if not self._held:
                     raise self.exhausted(dollars)
                 self._changed.wait()
             self._held.append(dollars)
-            if not dollars:
-                return
+            spare = min(_AHEAD_REQUESTS * dollars, _AHEAD_SHARE * (left - dollars))
             try:
-                # Write, then look again: of two processes that race, at least one sees the other.
-                self.save()
-                if self.left() < -1e-12:
+                if not ((ahead and spare >= dollars and self._claim(spare)) or self._claim(0.0)):
                     raise self.exhausted(dollars)
             except BaseException:
                 self.settle(dollars, 0.0)
                 raise
+
+    def _claim(self, spare: float) -> bool:
+        # Write, then look again: of two processes that race, at least one sees the other.
+        self._save(spare)
+        if self.left() - spare < -1e-12:
+            return False
+        self._claimed = self._spent + sum(self._held) + spare
+        return True
 
     def settle(self, reserved: float, spent: float) -> None:
         """The file may lag, since it holds the worst case until it is next saved."""
@@ -65,10 +81,11 @@ class Ledger:
             if spent is not None:
                 self._spent, self._held = spent, []
             if self._spent or self._workspace.exists(self._file):
-                self.save()
+                self._save()
 
-    def save(self) -> None:
-        self._workspace.save(self._file, Account(self._run_id, self._spent, sum(self._held)))
+    def _save(self, spare: float = 0.0) -> None:
+        self._claimed = 0.0
+        self._workspace.save(self._file, Account(self._run_id, self._spent, sum(self._held) + spare))
 
     def exhausted(self, needed: float) -> BudgetError:
         return BudgetError(
@@ -87,6 +104,8 @@ class Bill:
     def __init__(self) -> None:
         self.counts = Counter[str]()
         self.dollars = 0.0
+        # The keys of the replies that it has put into the cache.
+        self.cached: set[str] = set()
         self._lock = threading.Lock()
 
     @property

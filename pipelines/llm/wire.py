@@ -11,7 +11,7 @@ import openai
 
 from ...schemas.llm import Request
 from ...transforms.llm.costs import KNOWN_PRICES
-from ..workspace import Workspace
+from ..stores import Store
 from .endpoint import Endpoint
 
 _SCHEMA_WORDS = re.compile(r"response.format|json.?(schema|object)|schema|structured|grammar|guided", re.IGNORECASE)
@@ -49,7 +49,7 @@ class Dialect:
         self._tried_older = both
         self._lock = threading.Lock()
 
-    def body(self, workspace: Workspace, request: Request) -> dict[str, Any]:
+    def body(self, workspace: Store, request: Request) -> dict[str, Any]:
         messages: list[dict[str, Any]] = [{"role": one.role, "content": one.text} for one in request.messages]
         if request.images:
             parts: list[dict[str, Any]] = []

@@ -1,49 +1,68 @@
-"""Run a function over many items as a Beam pipeline."""
+"""Run a function over many items as a Beam pipeline.
 
-import os
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+Importing Beam takes seconds, which a run with nothing to do must not pay. So each runner is imported when needed.
+"""
 
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from ...schemas.errors import OmnijarvisError, UsageError
+from ..extras import require_extra
 from ..job import Job
 from ..progress import progress_bar
+from .work import Work
 
-T = TypeVar("T")
+__all__ = ["Work", "check_runner", "run_each"]
 
-# Starting worker processes takes seconds. Less work than this is done sooner without them.
-_SLIGHT_S = 6.0
-
-
-class Meter(NamedTuple):
-    """Progress is read from the workspace, which works on every runner."""
-
-    title: str
-    unit: str
-    total: int
-    finished: Callable[[], int]
+_FLAGS = {"dask": ("scheduler",), "dataflow": ("project", "region", "bucket", "image", "gpu")}
+# A bucket bills each listing.
+_BUCKET_POLL_S = 5.0
 
 
-def run_each(job: Job, work: Callable[[T], object], items: Sequence[T], meter: Meter, *, seconds: float) -> None:
-    """Call `work` on each item. It must leave its result in the workspace, and may be called twice.
+def check_runner(job: Job, sources: Sequence[str] = ()) -> None:
+    """Refuse now what would otherwise fail after minutes, or on a worker."""
+    runner = job.runner
+    for name, flags in _FLAGS.items():
+        for flag in flags:
+            if getattr(runner, flag) and runner.name != name:
+                raise UsageError(f"--{flag} goes with --runner {name}")
+    if runner.name == "dask":
+        require_extra("dask", "distributed", "--runner dask")
+        from .dask import check_dask
 
-    Workers are dealt the items in turn, so pass the largest first. `seconds` is a rough guess at the
-    time on one core.
-    """
-    if not items:
+        check_dask(runner)
+    elif runner.name == "dataflow":
+        require_extra("dataflow", "google.cloud.dataflow", "--runner dataflow")
+        from .dataflow_options import check_dataflow
+
+        check_dataflow(job, sources)
+
+
+def run_each(job: Job, work: Work[Any]) -> None:
+    if not work.items:
         return
-    workers = min(job.workers or (_cores() if seconds > _SLIGHT_S else 1), len(items))
-    with progress_bar(meter.title, meter.total, meter.unit) as advance:
-        # Importing Beam takes seconds, which a run with nothing to do must not pay.
-        from .local import run_locally
+    with progress_bar(work.stage, len(work.items), work.unit) as advance:
+        due = 0.0
 
-        run_locally(job, workers, meter.title, work, items, lambda: advance(meter.finished()))
+        def poll() -> None:
+            """Progress is read from the workspace, which works on every runner."""
+            nonlocal due
+            if (started := time.monotonic()) >= due:
+                advance(work.finished(job.workspace))
+                # Counting a large workspace must not take the workers' time.
+                due = started + max(100 * (time.monotonic() - started), _BUCKET_POLL_S * job.workspace.remote)
 
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def files_meter(job: Job, title: str, unit: str, keys: Sequence[str]) -> Meter:
-    """Counts how many of `keys`, which share a folder, exist."""
-    folder = keys[0].rpartition("/")[0] if keys else ""
-    names = {key.rpartition("/")[2] for key in keys}
-    return Meter(title, unit, len(keys), lambda: len(names & job.workspace.names(folder)))
+        if job.runner.name == "dask":
+            from .dask import run_on_dask as run
+        elif job.runner.name == "dataflow":
+            from .dataflow import run_on_dataflow as run
+        else:
+            from .local import run_locally as run
+        run(job, work, poll)
+        advance(finished := work.finished(job.workspace))
+    if finished < len(work.items):
+        raise OmnijarvisError(
+            f"{work.stage} ended with {finished:,} of {len(work.items):,} {work.unit} in {job.workspace.root}: "
+            "do the workers see the same workspace?"
+        )

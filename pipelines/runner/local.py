@@ -1,33 +1,36 @@
-"""Beam on this machine's cores. DirectRunner is avoided because it downloads a binary."""
+"""Beam on this machine's cores, or on a runner that the user names to Beam.
+
+DirectRunner is avoided because it downloads a binary.
+"""
 
 import os
 import queue
 import shlex
 import sys
 import threading
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import apache_beam as beam
 import psutil
-from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.options.pipeline_options import StandardOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.transforms.environments import SubprocessSDKEnvironment
 
 from ...schemas.errors import OmnijarvisError, UsageError
-from ..job import Job
-from .graph import expand, unwrap
+from ..job import Job, Runner
+from .graph import beam_options, enveloped, expand
+from .work import Work
 
 _WORKER = f"{__package__}.worker"
+# Starting worker processes takes seconds. Less work than this is done sooner without them.
+_SLIGHT_S = 6.0
 
 
-def run_locally(
-    job: Job, workers: int, title: str, work: Callable[[Any], object], items: Sequence[Any], poll: Callable[[], None]
-) -> None:
-    pipeline = _pipeline(workers, job.beam_args)
-    expand(pipeline, title, work, items)
+def run_locally(job: Job, work: Work[Any], poll: Callable[[], None]) -> None:
+    pipeline = _pipeline(job.runner, work)
+    expand(pipeline, job.workspace, work)
     # The runner blocks, and waits for ever for a worker that died. So it gets a thread of its own.
     outcomes: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
 
@@ -36,11 +39,11 @@ def run_locally(
             pipeline.run().wait_until_finish()
             outcomes.put(None)
         except BaseException as error:
-            outcomes.put(unwrap(error))
+            outcomes.put(enveloped(str(error)) or error)
 
     def thread_failed(failure: threading.ExceptHookArgs) -> None:
         if failure.thread is not None and failure.thread.name == "run_worker":
-            outcomes.put(OmnijarvisError(f"a worker of {title} died ({failure.exc_value}): run again to go on"))
+            outcomes.put(OmnijarvisError(f"a worker of {work.stage} died ({failure.exc_value}): run again to go on"))
 
     usual_hook, threading.excepthook = threading.excepthook, thread_failed
     try:
@@ -54,32 +57,30 @@ def run_locally(
     threading.excepthook = usual_hook
 
 
-def _pipeline(workers: int, beam_args: tuple[str, ...]) -> beam.Pipeline:
-    flags = [f"--direct_num_workers={workers}", *beam_args]
-    try:
-        options = PipelineOptions(flags)
-        options.get_all_options()
-    except SystemExit:
-        raise UsageError(f"Beam refuses the options {shlex.join(beam_args)}") from None
+def _pipeline(runner: Runner, work: Work[Any]) -> beam.Pipeline:
+    workers = min(runner.workers or (_cores() if work.seconds > _SLIGHT_S else 1), len(work.items))
+    options = beam_options([f"--direct_num_workers={workers}"], runner.beam_args)
+    if options.view_as(StandardOptions).runner:
+        try:
+            return beam.Pipeline(options=options)
+        except (ValueError, ImportError) as error:
+            raise UsageError(f"Beam refuses the runner: {error}") from None
     # Beam's own multi-process command breaks on a path with a space, and its workers outlive a killed run.
     command = shlex.join(["exec", sys.executable, "-P", "-m", _WORKER, str(os.getpid())])
     process = SubprocessSDKEnvironment.from_command_string(command)  # pyright: ignore[reportFunctionMemberAccess]
     return beam.Pipeline(FnApiRunner(default_environment=process if workers > 1 else None), options)
 
 
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _wait(outcomes: queue.SimpleQueue[BaseException | None], poll: Callable[[], None]) -> BaseException | None:
-    pause = 0.2
     while True:
         try:
-            outcome = outcomes.get(timeout=pause)
+            return outcomes.get(timeout=0.2)
         except queue.Empty:
-            started = time.monotonic()
             poll()
-            # Counting a large workspace must not take the workers' time.
-            pause = max(0.2, 100 * (time.monotonic() - started))
-        else:
-            poll()
-            return outcome
 
 
 def _kill_workers() -> None:

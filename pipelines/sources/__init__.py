@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ...schemas.errors import OmnijarvisError
+from ...schemas.errors import OmnijarvisError, for_user
 from ...schemas.recordings import Listing, Selection
 from ..job import Job
+from ..stores import Store, is_bucket
+from .buckets import list_bucket
 from .folders import list_path
 from .indexes import is_remote, list_index
 
@@ -29,10 +31,10 @@ def list_sources(job: Job, selections: Sequence[Selection], new: set[str]) -> Fo
         for source in selection.sources:
             try:
                 found = _list_source(job, source)
-            except OmnijarvisError as error:
+            except (OmnijarvisError, OSError) as error:
                 if source in new:
                     raise
-                _log.warning("%s; what was ingested from it is kept", error)
+                _log.warning("%s; what was ingested from it is kept", for_user(error))
                 found, whole = [], False
             if not found and source in new:
                 raise OmnijarvisError(f"no recordings in {source}: a recording is NAME.mp4 with NAME.jsonl beside it")
@@ -44,20 +46,26 @@ def list_sources(job: Job, selections: Sequence[Selection], new: set[str]) -> Fo
 
 
 def _list_source(job: Job, source: str) -> list[Listing]:
+    if not (is_remote(source) or source.startswith("/")):
+        # A source inside the workspace is remembered relative to it, and moves with it.
+        source = job.workspace.locate(source)
+    if is_bucket(source) and not source.lower().endswith(".json"):
+        return list_bucket(source)
     if is_remote(source):
         return list_index(source, job.settings.ingest)
-    # A source inside the workspace is remembered relative to it, and moves with it.
-    path = job.workspace.root / source
+    path = Path(source)
     if path.suffix.lower() == ".json" and path.is_file():
         return list_index(str(path), job.settings.ingest)
     return list_path(path)
 
 
-def canonical(source: str, workspace_root: Path) -> str:
+def canonical(source: str, workspace: Store) -> str:
     """The form in which a source is remembered: the same from any working directory."""
+    if is_bucket(source):
+        return source.rstrip("/").removeprefix(workspace.locate(""))
     if is_remote(source):
         return source
     path = Path(source).expanduser()
     # A link to a file is not followed: its log lies beside the link.
     path = path.parent.resolve() / path.name if path.is_file() else path.resolve()
-    return str(path.relative_to(workspace_root) if path.is_relative_to(workspace_root) else path)
+    return str(path.relative_to(workspace.root) if path.is_relative_to(workspace.root) else path)

@@ -47,12 +47,12 @@ def _fetch(url: str, file: IO[bytes], limit: int, timeout_s: float, alive: Calla
             declared = response.headers.get("Content-Length", "")
             size = 0
             if declared.isdecimal() and int(declared) > limit:
-                raise _too_large(url, limit)
+                raise too_large(url, limit)
             # A body that is shorter than its Content-Length raises here.
             for chunk in response.iter_content(_CHUNK):
                 alive()
                 if (size := size + len(chunk)) > limit:
-                    raise _too_large(url, limit)
+                    raise too_large(url, limit)
                 file.write(chunk)
     except requests.Timeout:
         raise _failed(url, f"no answer within {timeout_s:g} s") from None
@@ -82,5 +82,5 @@ def _failed(url: str, cause: str) -> BadRecording:
     return BadRecording("download_failed", f"{url} could not be downloaded: {cause}", passing=True)
 
 
-def _too_large(url: str, limit: int) -> BadRecording:
+def too_large(url: str, limit: int) -> BadRecording:
     return BadRecording("over_limit", f"{url} is larger than the limit of {limit:,} bytes")

@@ -14,7 +14,10 @@ from ...schemas.recordings import Listing
 from ...schemas.settings import IngestSettings
 from ...transforms import limits
 from ...transforms.names import LOG_EXTENSION, VIDEO_EXTENSIONS, recording_id, task_of, version_of
-from .folders import local_listing
+from ..stores import is_bucket, open_parent
+from .buckets import files_below
+from .folders import local_file
+from .pairs import Lookup, listing_of
 
 PUBLIC_BASE = "https://openaipublic.blob.core.windows.net/minecraft-rl/"
 PUBLIC_INDEXES = {
@@ -56,27 +59,31 @@ def list_index(source: str, settings: IngestSettings) -> list[Listing]:
     location = _locate(source)
     if is_url(location) and location.lower().endswith(VIDEO_EXTENSIONS):
         folder, _, name = location.rpartition("/")
-        return [_listing(folder, unquote(name))]
+        return [_listing(folder, unquote(name), local_file)]
     try:
         index = msgspec.json.decode(_read(location, settings), type=_Index)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise UsageError(f"{source} is not a VPT index with `basedir` and `relpaths`: {error}") from None
-    if is_url(index.basedir):
+    if is_url(index.basedir) or (is_bucket(index.basedir) and not is_url(location)):
         base = index.basedir
-    elif is_url(location) or is_remote(index.basedir):
-        # An index from elsewhere must not point at this machine's files.
+    elif is_bucket(location) and not is_remote(index.basedir) and not index.basedir.startswith("/"):
+        base = location[:5] + posixpath.normpath(f"{posixpath.dirname(location[5:])}/{index.basedir}")
+    elif is_remote(location) or is_remote(index.basedir):
+        # An index from elsewhere must not point at this machine's files, or at what its credentials can read.
         raise UsageError(f"{source}: `basedir` must be an http or https URL, not {index.basedir!r}")
     else:
         base = os.path.normpath(Path(location).parent / index.basedir)
-    return [_listing(base.rstrip("/"), relpath) for relpath in index.relpaths]
+    look_up = files_below(base).get if is_bucket(base) else local_file
+    return [_listing(base.rstrip("/"), relpath, look_up) for relpath in index.relpaths]
 
 
 def _locate(source: str) -> str:
     if source in PUBLIC_INDEXES:
         return f"{PUBLIC_BASE}snapshots/{PUBLIC_INDEXES[source]}"
-    if is_remote(source) and not is_url(source):
+    if is_remote(source) and not (is_url(source) or is_bucket(source)):
         raise UsageError(
-            f"unknown source {source!r}: give a path, an http or https URL, or one of {', '.join(PUBLIC_INDEXES)}"
+            f"unknown source {source!r}: give a path, an http, https, s3 or gs URL, "
+            f"or one of {', '.join(PUBLIC_INDEXES)}"
         )
     if is_url(source) and "@" in source.split("/")[2]:
         raise UsageError("a source's URL is stored in the workspace, so put its password in ~/.netrc instead")
@@ -95,14 +102,15 @@ def _read(location: str, settings: IngestSettings) -> bytes:
         data = buffer.getvalue()
     else:
         try:
-            with open(location, "rb") as file:
+            store, key = open_parent(location)
+            with store.open(key) as file:
                 data = file.read(limits.INDEX_BYTES)
         except OSError as error:
             raise UsageError(f"cannot read {location}: {error.strerror}") from None
     return data.removeprefix(b"\xef\xbb\xbf")
 
 
-def _listing(base: str, relpath: str) -> Listing:
+def _listing(base: str, relpath: str, look_up: Lookup) -> Listing:
     # The real indexes name the video; the VPT README shows them without an extension.
     stem, extension = posixpath.splitext(relpath.lstrip("/"))
     if extension.lower() not in VIDEO_EXTENSIONS:
@@ -111,7 +119,7 @@ def _listing(base: str, relpath: str) -> Listing:
     folder, name = f"{base}/{stem}".split("/")[-2:]
     if not is_url(base):
         video, log = (f"{base}/{stem}{ending}" for ending in (extension, LOG_EXTENSION))
-        return local_listing(id_, video, log, folder, name)
+        return listing_of(id_, video, log, look_up)
     url = f"{base}/{quote(stem)}"
     stamp = urlsplit(url).path
     return Listing(id_, url + extension, url + LOG_EXTENSION, stamp, None, version_of(folder), task_of(folder, name))

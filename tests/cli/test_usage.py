@@ -19,7 +19,11 @@ from tests.made_up import vpt_name
         ("run SOURCE -w file.txt", 2, "is a file"),
         ("run SOURCE -w file.txt/below", 2, "is a file"),
         ("run SOURCE -w /proc/new", 2, "workspace /proc/new"),
-        ("run SOURCE -w s3://bucket/x", 2, "local folder"),
+        ("run SOURCE -w ftp://host/x", 2, "s3://BUCKET"),
+        ("run SOURCE -w s3://id:secret@bucket/x", 2, "credentials go into the environment"),
+        ("run SOURCE -w new --runner dask", 2, "--scheduler"),
+        ("run SOURCE -w new --project p", 2, "goes with --runner dataflow"),
+        ("run SOURCE -w new --dry-run", 2, "goes with --runner dataflow"),
         ("run SOURCE -w new --config misspelt.toml", 2, "did you mean 'ingest.trunk_length'"),
         ("run SOURCE -w new --config file.txt", 2, "file.txt is not TOML"),
         ("run SOURCE -w new --config nowhere.toml", 2, "cannot read nowhere.toml"),
@@ -56,8 +60,9 @@ def test_flags_beat_the_file_which_beats_the_workspace(workspace, tmp_path):
     omnijarvis("pack", "-w", workspace, "--config", tmp_path / "c.toml", "--set", "corpus.samples_per_shard=9")
     assert json.loads((workspace / "workspace.json").read_bytes())["settings"]["corpus"] == {
         "window": 2, "samples_per_shard": 9, "validation_share": 0.3, "split_by": "player",
+        "versions": [], "players": [], "events": [], "played_by": "any",
     }  # fmt: skip
-    assert omnijarvis("pack", "-w", workspace)["reused"] == 2
+    assert omnijarvis("pack", "-w", workspace)["done"] == 0
 
 
 def test_what_follows_two_dashes_goes_to_beam(recordings, tmp_path):

@@ -11,7 +11,7 @@ from tests.conftest import attempt, omnijarvis
 
 def shard_files(workspace):
     pack = json.loads((workspace / "pack.json").read_bytes())
-    return [workspace / "shards" / f"{key}.tar" for key in pack["keys"]]
+    return [workspace / "shards" / f"{key}.tar" for key in pack["packed"]]
 
 
 def members_of(path):

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from omnijarvis.pipelines.catalog import load_catalog
+from omnijarvis.pipelines.stores import open_store
 from omnijarvis.pipelines.trunks import read_observations, read_trunks
-from omnijarvis.pipelines.workspace import Workspace
 from tests.conftest import attempt, omnijarvis, recordings_of
 from tests.made_up import line, log_bytes, number_on, numbered_frame, walk, write_recording, write_video
 
@@ -30,7 +30,7 @@ def ingested(source, tmp_path):
 
 
 def observations(tmp_path, name="play"):
-    workspace = Workspace.at(tmp_path / "w")
+    workspace = open_store(tmp_path / "w")
     key = load_catalog(workspace).entries[name].key
     jpegs = [read_observations(workspace, key, [trunk]) for trunk in read_trunks(workspace, key)]
     return [np.array(Image.open(io.BytesIO(jpeg))) for jpeg in jpegs]

@@ -3,14 +3,13 @@
 import os
 import resource
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
 import pytest
 
-from tests.conftest import QUICK, attempt, omnijarvis, recordings_of, shards_of, start
+from tests.conftest import QUICK, attempt, omnijarvis, recordings_of, shards_of, start, wait_for
 from tests.file_server import FileServer
 from tests.made_up import line, log_bytes, vpt_name, walk, write_recording, write_video
 
@@ -54,14 +53,6 @@ def test_with_no_usable_recording_the_run_fails_and_says_why(source, tmp_path):
     assert outcome.status == 1
     assert "no usable recording" in outcome.err
     assert "play.mp4 is empty" in outcome.err
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 90
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-    return found
 
 
 @pytest.fixture(scope="module")

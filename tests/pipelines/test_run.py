@@ -51,7 +51,7 @@ def test_the_manifest_checksums_and_card_describe_the_release(built):
         assert shard["sha256"] == hashlib.sha256((release / shard["path"]).read_bytes()).hexdigest()
         assert {splits[sample["json"]["recording"]] for sample in samples} == {shard["split"]}
         assert [sample["__key__"] for sample in samples] == sorted(sample["__key__"] for sample in samples)
-    assert all(size == 5 for size in [s["samples"] for s in manifest["shards"] if s["split"] == "train"][:-1])
+    assert all(1 <= shard["samples"] <= 5 for shard in manifest["shards"])
     for sha256, path in map(str.split, (release / "SHA256SUMS").read_text().splitlines()):
         assert hashlib.sha256((release / path).read_bytes()).hexdigest() == sha256
     card = (release / "README.md").read_text()
@@ -83,6 +83,8 @@ def test_adding_a_recording_processes_that_one(workspace, source):
     result = omnijarvis("run", source, "-w", workspace)
     assert done(result).items() >= {"ingest": 1, "tokenize": 1, "annotate": 1, "publish": 1}.items()
     assert "train_tokenizer" not in done(result)
+    # Each of its two samples changes one shard, which may have to be halved.
+    assert len(set(kept.values()) - set(shards_of(result["release"]).values())) <= 2 < len(kept)
     assert (len(samples_of(result["release"])), shards_of(old)) == (20, kept)
 
 

@@ -93,12 +93,20 @@ def score(model: BehaviorTokenizer, trunks: Trunks) -> Score:
     return Score(loss(codes), loss(codes.roll(1, 0)), round(used / min(len(codes), math.prod(model.shape.levels)), 4))
 
 
+def tokenizing_device() -> torch.device:
+    """A GPU if there is one, held to true float32."""
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
 @torch.inference_mode()
 def behavior_tokens(model: BehaviorTokenizer, trunks: Trunks) -> list[list[int]]:
-    tokens = []
+    # It is not set back: a worker may have another recording under way in another thread.
+    torch.set_num_threads(1)
+    tokens, device = [], next(model.parameters()).device
     for part in _parts(range(trunks.total)):
         batch = collate([trunks.load(number) for number in part])
-        tokens += model.fsq.tokens(model.encode(batch.frames, batch.present)).tolist()
+        tokens += model.fsq.tokens(model.encode(batch.frames.to(device), batch.present.to(device))).tolist()
     return tokens
 
 

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Annotated, BinaryIO
+from typing import Annotated, Any, BinaryIO
 
 import msgspec
 from msgspec import Meta
@@ -55,6 +55,8 @@ class Line(msgspec.Struct, rename="camel", gc=False):
     pitch: Number | None = None
     inventory: tuple[Stack, ...] | None = None
     stats: dict[str, Count] | None = None
+    # Names the program that played. People's recordings lack it. Any type passes: other tools may use the name too.
+    agent: Any = None
 
 
 # Not strict: tools that rewrite a log turn 3 into 3.0.

@@ -33,6 +33,7 @@ class Log:
     # Lines that belong to no tick, by reason.
     rejected: Counter[str]
     repairs: Counter[str]
+    agent: str | None
 
 
 @dataclass
@@ -80,6 +81,7 @@ def read_log(file: BinaryIO, *, gui_scale: float = 1.0, frames: int = 0) -> Log:
         off_screen=off_screen_ticks(lines, events, session_start=session_start, starts_dead=starts_dead),
         rejected=rejected,
         repairs=repairs,
+        agent=first.agent[:100] if isinstance(first.agent, str) and first.agent else None,
     )
 
 

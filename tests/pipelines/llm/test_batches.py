@@ -4,12 +4,11 @@ import signal
 import pytest
 
 from omnijarvis.pipelines.llm import batches
-from tests.conftest import start
+from tests.conftest import start, wait_for
 from tests.llm_server import completion, error, truthful
 from tests.pipelines.llm.conftest import COST, REQUESTS, TEXTS
 from tests.pipelines.llm.test_budget import CENT, LONGEST
 from tests.pipelines.llm.test_texts import lying
-from tests.pipelines.test_ingest_faults import wait_for
 
 
 def sizes(server):

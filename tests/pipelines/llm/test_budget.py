@@ -10,12 +10,11 @@ import pytest
 import tiktoken
 
 from omnijarvis.pipelines.llm.ledger import Ledger
-from omnijarvis.pipelines.workspace import Workspace
+from omnijarvis.pipelines.stores import open_store
 from omnijarvis.schemas.errors import BudgetError
-from tests.conftest import QUICK, omnijarvis, start
+from tests.conftest import QUICK, omnijarvis, start, wait_for
 from tests.llm_server import completion, true_texts
 from tests.pipelines.llm.conftest import COST, REQUESTS, WINDOWS
-from tests.pipelines.test_ingest_faults import wait_for
 
 # With these, each request could cost exactly one cent.
 CENT = ("--set", 'llm.prices={"gpt-6-luna"={input=0,output=10}}', "--set", "llm.max_tokens=1000")
@@ -119,10 +118,10 @@ def test_an_unknown_price_is_not_free(annotate, server):
 
 
 def spend_all(root):
-    ledger, spent = Ledger(Workspace(root), "run", 200), 0
+    ledger, spent = Ledger(open_store(root), "run", 200), 0
     try:
         while True:
-            ledger.reserve(1)
+            ledger.reserve(1, ahead=True)
             ledger.settle(1, 1)
             spent += 1
     except BudgetError:

@@ -12,11 +12,10 @@ import pytest
 from PIL import Image
 
 from omnijarvis.pipelines.annotate.writers import BUILT_IN_PROMPTS
-from tests.conftest import attempt, omnijarvis, samples_of, start
+from tests.conftest import attempt, omnijarvis, samples_of, start, wait_for
 from tests.llm_server import completion, is_memory, is_repair, record_in, true_texts, truthful
 from tests.made_up import chopping, number_on, write_recording
 from tests.pipelines.llm.conftest import COST, KEY, MEMORIES, REQUESTS, TEXTS, WINDOWS
-from tests.pipelines.test_ingest_faults import wait_for
 
 
 def published(result):

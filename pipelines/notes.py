@@ -1,0 +1,29 @@
+"""Small facts about every recording, gathered in one file, so that a rerun need not open each recording's own."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from ..schemas.recordings import Entry
+from ..schemas.stored import Document, fingerprint
+from . import layout
+from .stores import Store
+
+V = TypeVar("V")
+
+
+class _Notes(Document):
+    # By the recordings' output keys.
+    values: dict[str, Any] = {}
+
+
+def noted(
+    workspace: Store, topic: object, entries: Sequence[Entry], find: Callable[[Entry], V], *, keep: bool = True
+) -> list[V]:
+    """What `find` gives for each entry: plain JSON that depends on nothing but `topic` and the entry's key."""
+    key = layout.notes(fingerprint(topic))
+    values = (workspace.load(key, _Notes) or _Notes()).values
+    new = [entry for entry in entries if entry.key not in values]
+    values |= zip((entry.key for entry in new), workspace.overlap(find, new), strict=True)
+    if new and keep:
+        workspace.save(key, _Notes(values))
+    return [values[entry.key] for entry in entries]

@@ -1,0 +1,42 @@
+"""Recordings in a bucket. They are found by listing alone."""
+
+from collections import defaultdict
+
+from ...schemas.errors import UsageError
+from ...schemas.recordings import Listing
+from ..stores import File, open_parent, open_store
+from .pairs import EXTENSIONS, pair_up, with_partner
+
+
+def files_below(prefix: str) -> dict[str, File]:
+    """By their whole locations."""
+    store = open_store(prefix)
+    return {store.locate(name): file for name, file in store.files("").items()}
+
+
+def list_bucket(source: str) -> list[Listing]:
+    """The recordings below a prefix, or the one that an object belongs to."""
+    if source.count("/") > 2 and source.lower().endswith(EXTENSIONS):
+        return _list_one(source)
+    root, files = open_store(source).root, files_below(source)
+    if not files:
+        raise UsageError(f"{source} does not exist: no object lies below it")
+    folders: dict[str, list[str]] = defaultdict(list)
+    for location in files:
+        # As on a disk, hidden files and folders are left out.
+        if "/." not in location[len(root) :]:
+            folder, _, name = location.rpartition("/")
+            folders[folder].append(name)
+    return [
+        listing
+        for folder, names in sorted(folders.items())
+        for listing in pair_up(folder, f"{folder}/"[len(root) + 1 :], names, files.get)
+    ]
+
+
+def _list_one(source: str) -> list[Listing]:
+    store, name = open_parent(source)
+    names = store.names("")
+    if name not in names:
+        raise UsageError(f"{source} does not exist")
+    return list(pair_up(store.root, "", with_partner(name, names), lambda one: store.stat(one.rpartition("/")[2])))

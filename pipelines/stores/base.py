@@ -1,0 +1,129 @@
+"""What every store offers: keys and whole files, as in an object store."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from typing import BinaryIO, ClassVar, NamedTuple, TypeVar
+
+from ...schemas.errors import OmnijarvisError
+from ...schemas.stored import D, Document, decode, encode
+from ...schemas.trunks import Span
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# So many requests to a bucket are open at a time.
+LANES = 16
+
+
+class File(NamedTuple):
+    size: int
+    # Changes whenever the content does.
+    stamp: str
+    # By the store's own clock, in seconds.
+    modified: float
+
+
+class Store(ABC):
+    """A missing file raises FileNotFoundError, and any other refusal an OSError that names it. It can be pickled."""
+
+    remote: ClassVar[bool]
+
+    @property
+    @abstractmethod
+    def root(self) -> str:
+        """The location from which `open_store` makes this store."""
+
+    @abstractmethod
+    def names(self, folder: str) -> set[str]:
+        """The files and folders that lie directly in `folder`."""
+
+    @abstractmethod
+    def files(self, folder: str) -> dict[str, File]:
+        """Every file below `folder`, by its path from there."""
+
+    @abstractmethod
+    def stat(self, key: str) -> File | None: ...
+
+    @abstractmethod
+    def open(self, key: str) -> BinaryIO: ...
+
+    @abstractmethod
+    def create(self, key: str) -> AbstractContextManager[BinaryIO]:
+        """Write a file that appears whole or not at all."""
+
+    @abstractmethod
+    def copy(self, key: str, target: str) -> None: ...
+
+    @abstractmethod
+    def delete(self, *keys: str) -> None:
+        """Those that do not exist are passed over."""
+
+    @abstractmethod
+    def lease(self, stage: str) -> AbstractContextManager[None]:
+        """Keeps a second run of `stage` off. A dead run does not keep it."""
+
+    @abstractmethod
+    def _read(self, key: str, span: Span | None) -> bytes: ...
+
+    def locate(self, key: str) -> str:
+        return f"{self.root.rstrip('/')}/{key}"
+
+    def exists(self, key: str) -> bool:
+        return self.stat(key) is not None
+
+    def read(self, key: str, span: Span | None = None) -> bytes:
+        data = self._read(key, span)
+        if span and len(data) < span.size:
+            raise OmnijarvisError(f"{self.locate(key)} is cut short: delete it and run again")
+        return data
+
+    def write(self, key: str, data: bytes) -> None:
+        with self.create(key) as file:
+            file.write(data)
+
+    def load(self, key: str, kind: type[D]) -> D | None:
+        try:
+            return self.require(key, kind)
+        except FileNotFoundError:
+            return None
+
+    def require(self, key: str, kind: type[D]) -> D:
+        return decode(self.read(key), kind, self.locate(key))
+
+    def save(self, key: str, document: Document) -> None:
+        self.write(key, encode(document))
+
+    def update(self, key: str, document: Document) -> None:
+        """Leaves a file alone that says the same already, so that a run with nothing to do writes nothing."""
+        data = encode(document)
+        try:
+            if self.read(key) == data:
+                return
+        except FileNotFoundError:
+            pass
+        self.write(key, data)
+
+    def clear(self, folder: str) -> None:
+        self.delete(*(f"{folder}/{name}" for name in self.files(folder)))
+
+    def overlap(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Like `map`, for a function that waits for this store. With a bucket, it works a few items ahead."""
+        if not self.remote:
+            yield from map(function, items)
+            return
+        with ThreadPoolExecutor(LANES) as pool:
+            ahead: deque[Future[R]] = deque()
+            for item in items:
+                ahead.append(pool.submit(function, item))
+                if len(ahead) > LANES:
+                    yield ahead.popleft().result()
+            while ahead:
+                yield ahead.popleft().result()
+
+    def busy(self, stage: str, holder: str = "") -> OmnijarvisError:
+        return OmnijarvisError(
+            f"the workspace {self.root} is busy: another `{stage}` is running{holder}; try again when it ends"
+        )

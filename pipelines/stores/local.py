@@ -1,0 +1,131 @@
+"""A folder on this machine."""
+
+import fcntl
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import psutil
+
+from ...schemas.errors import OmnijarvisError, UsageError
+from ...schemas.stored import fingerprint
+from ...schemas.trunks import Span
+from .. import layout
+from .base import File, Store
+from .machine import machine_id
+
+_STAGING = ".staging"
+
+
+@dataclass(frozen=True)
+class LocalStore(Store):
+    remote = False
+    folder: Path
+
+    @classmethod
+    def at(cls, location: str) -> "LocalStore":
+        folder = Path(location).expanduser().resolve()
+        nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))
+        if not nearest.is_dir():
+            raise UsageError(f"cannot use {folder}: {nearest} is a file, not a folder")
+        return cls(folder)
+
+    @property
+    def root(self) -> str:
+        return str(self.folder)
+
+    def names(self, folder: str) -> set[str]:
+        try:
+            return set(os.listdir(self.folder / folder))
+        except FileNotFoundError:
+            return set()
+
+    def files(self, folder: str) -> dict[str, File]:
+        top, found = str(self.folder / folder), {}
+        for parent, _, names in os.walk(top):
+            for name in names:
+                with suppress(FileNotFoundError):
+                    found[f"{parent}/{name}"[len(top) + 1 :]] = file_of(os.stat(f"{parent}/{name}"))
+        return found
+
+    def stat(self, key: str) -> File | None:
+        try:
+            return file_of(os.stat(self.folder / key))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def open(self, key: str) -> BinaryIO:
+        return open(self.locate(key), "rb")
+
+    def _read(self, key: str, span: Span | None) -> bytes:
+        with self.open(key) as file:
+            if span is None:
+                return file.read()
+            file.seek(span.offset)
+            return file.read(span.size)
+
+    @contextmanager
+    def create(self, key: str) -> Iterator[BinaryIO]:
+        target = self.folder / key
+        draft = self.folder / _STAGING / f"{os.getpid()}-{fingerprint(machine_id())}-{uuid.uuid4().hex}"
+        try:
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            target.parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(target)
+        except OSError as error:
+            if error.filename and not Path(error.filename).is_relative_to(draft.parent):
+                raise
+            raise OmnijarvisError(f"cannot write {target}: {error.strerror}") from None
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+    def copy(self, key: str, target: str) -> None:
+        with self.open(key) as source, self.create(target) as file:
+            shutil.copyfileobj(source, file, 1 << 20)
+
+    def delete(self, *keys: str) -> None:
+        for key in keys:
+            (self.folder / key).unlink(missing_ok=True)
+
+    def drop_empty(self, folder: str) -> None:
+        """Remove `folder` and those below it, as far as they hold no file."""
+        for parent, _, _ in os.walk(self.folder / folder, topdown=False):
+            with suppress(OSError):
+                os.rmdir(parent)
+
+    @contextmanager
+    def lease(self, stage: str) -> Iterator[None]:
+        """The operating system drops the lock with the process."""
+        try:
+            (self.folder / layout.LEASES).mkdir(parents=True, exist_ok=True)
+            file = (self.folder / layout.LEASES / stage).open("a")
+        except OSError as error:
+            raise UsageError(f"cannot write to the workspace {self.root}: {error.strerror}") from None
+        with file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise self.busy(stage) from None
+            self._sweep()
+            yield
+
+    def _sweep(self) -> None:
+        """Remove what this machine's killed processes left half written. Others may share the disk."""
+        for name in self.names(_STAGING):
+            owner, _, rest = name.partition("-")
+            if owner.isdecimal() and rest.startswith(fingerprint(machine_id())) and not psutil.pid_exists(int(owner)):
+                self.delete(f"{_STAGING}/{name}")
+
+
+def file_of(status: os.stat_result) -> File:
+    return File(status.st_size, f"{status.st_size}-{status.st_mtime_ns}", status.st_mtime)

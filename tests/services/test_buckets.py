@@ -1,0 +1,169 @@
+"""Sources and workspaces in S3 (SeaweedFS) and in Google Cloud Storage (an emulator)."""
+
+import hashlib
+import json
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from omnijarvis.pipelines.stores import leases, open_store
+from omnijarvis.schemas.errors import OmnijarvisError
+from omnijarvis.schemas.trunks import Span
+from tests.conftest import QUICK, attempt, omnijarvis, recordings_of, start, wait_for
+from tests.file_server import FileServer
+from tests.llm_server import LlmServer
+from tests.made_up import chopping, number_on, vpt_name, write_recording
+from tests.services.conftest import AS_BUILT, BUCKET, new_prefix, shards_in, upload
+
+
+def test_a_run_in_a_bucket_equals_a_local_one_and_then_only_lists(cloud, recordings, built, source, tmp_path):
+    workspace, bucket_source = new_prefix(cloud), upload(recordings, cloud)
+    plan = omnijarvis("plan", f"{bucket_source}/", "-w", workspace)
+    assert (plan["new_recordings"], plan["hours"]) == (6, pytest.approx(6 * 80 / 72_000, rel=0.15))
+    assert plan["download_bytes"] == sum(path.stat().st_size for path in recordings.iterdir())
+    assert open_store(workspace).files("") == {}
+
+    release = omnijarvis("run", bucket_source, "-w", workspace, *QUICK, *AS_BUILT, "--workers", 1)["release"]
+    assert release.startswith(f"{workspace}/releases/")
+    assert shards_in(release) == shards_in(omnijarvis("status", "-w", built)["release"])
+    omnijarvis("show", vpt_name(0), "-w", workspace, "--frames", tmp_path / "frames.npy")
+    assert [number_on(frame) for frame in np.load(tmp_path / "frames.npy")] == list(range(80))
+
+    def opened(*command):
+        cloud.requests.clear()
+        result = omnijarvis(*command, "-w", workspace)
+        paths = [line.replace("%2F", "/").partition("?")[0] for line in cloud.requests]
+        return result, [path for path in paths if any(f"/{one}/" in path for one in ("trunks", "tokens", "texts"))]
+
+    result, files = opened("run")
+    assert (sum(stage["done"] for stage in result["stages"].values()), files) == (0, [])
+    assert not [line for line in cloud.requests if any(word in line for word in (".mp4", ".jsonl", ".tar"))]
+    idle = len(cloud.requests)
+
+    store = open_store(bucket_source)
+    for path in write_recording(source, vpt_name(9), chopping(16)).parent.iterdir():
+        store.write(f"10.0/{path.name}", path.read_bytes())
+    result, _ = opened("run")
+    assert [result["stages"][stage]["done"] for stage in ("ingest", "tokenize", "annotate")] == [1, 1, 1]
+    assert all(vpt_name(9) in line for line in cloud.requests if ".mp4" in line)
+    assert omnijarvis("show", vpt_name(9), "-w", workspace)["version"] == "10.0"
+    assert opened("plan")[0]["up_to_date"]
+    assert (opened("run")[1], len(cloud.requests)) == ([], idle)
+
+    assert omnijarvis("prune", "-w", workspace, "--keep", 1, "--yes")["bytes"] > 0
+    assert open_store(release).files("") == {}
+    assert omnijarvis("plan", "-w", workspace)["up_to_date"]
+    local = omnijarvis("run", recordings, "-w", tmp_path / "w", *QUICK, "--tokenizer", result["release"])
+    assert local["stages"]["train_tokenizer"]["done"] == 0
+
+
+def test_what_a_prefix_a_video_and_an_index_stand_for(cloud, source, tmp_path):
+    video = write_recording(source, "in/ü #1+%20?", chopping(20))
+    for name in ("inner/x.mp4", "in/.hidden/y.mp4", "in/lonely.mp4", "in/empty.mp4", "in/empty.jsonl"):
+        (source / name).parent.mkdir(exist_ok=True)
+        (source / name).touch()
+    (source / "index.json").write_text(json.dumps({"basedir": "in", "relpaths": [video.name, "gone"]}))
+    root = upload(source, cloud)
+    for number, (name, expected) in enumerate(
+        [
+            ("in", {"ü #1+%20?": None, "lonely": "missing_file", "empty": "empty_file"}),
+            (f"in/{video.name}", {"ü #1+%20?": None}),
+            ("index.json", {"ü #1+%20?": None, "gone": "missing_file"}),
+        ]
+    ):
+        omnijarvis("ingest", f"{root}/{name}", "-w", tmp_path / str(number), "--workers", 1)
+        assert {id_: one["fault"] for id_, one in recordings_of(tmp_path / str(number)).items()} == expected
+
+
+def test_mistakes_name_the_location(cloud, recordings, tmp_path):
+    for arguments, words in [
+        (("ingest", recordings, "-w", f"{cloud.scheme}://no-such-bucket/w"), "no-such-bucket does not exist"),
+        (("ingest", f"{cloud.scheme}://{BUCKET}/nothing", "-w", tmp_path), "nothing does not exist"),
+        (("status", "-w", new_prefix(cloud)), "is not a workspace"),
+    ]:
+        outcome = attempt(*arguments)
+        assert (outcome.status, words in outcome.err) == (2, True), outcome.err
+
+
+def test_a_wrong_key_and_a_server_that_is_down_get_one_line(s3, monkeypatch):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "made-up-and-wrong")
+    refused = attempt("status", "-w", new_prefix(s3))
+    assert (refused.status, "access denied" in refused.err, "made-up" in refused.err) == (1, True, False)
+    with FileServer() as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    down = attempt("status", "-w", new_prefix(s3))
+    assert (down.status, down.err.count("\n"), "workspace.json" in down.err) == (1, 1, True)
+
+
+def test_a_large_file_and_many_files(s3):
+    store, data = open_store(new_prefix(s3)), os.urandom(1 << 20) * 70
+    store.write("large", data)
+    store.copy("large", "copy")
+    with store.open("copy") as file:
+        assert file.read() == data
+    with pytest.raises(OmnijarvisError, match="cut short"):
+        store.read("copy", Span(len(data) + 5, 10))
+    list(store.overlap(lambda number: store.write(f"many/{number}", b""), range(1010)))
+    assert store.names("many") == set(map(str, range(1010)))
+    store.clear("many")
+    assert store.files("").keys() == {"large", "copy"}
+
+
+def test_a_budget_costs_few_writes_and_the_cache_works(cloud, workspace):
+    bucket = upload(workspace, cloud)
+    with LlmServer() as server:
+        model = ("--llm-model", "gpt-6-luna", "--llm-base-url", server.url, "--budget-usd", 20)
+        cloud.requests.clear()
+        assert omnijarvis("annotate", "-w", bucket, *model)["llm_requests"] == 25
+        assert len([line for line in cloud.requests if "ledger" in line]) < 10
+        assert omnijarvis("annotate", "-w", bucket, "--set", "llm.on_fault=drop")["done"] == 6
+        assert len(server.requests) == 25
+
+
+def test_runs_that_race_to_publish_leave_a_whole_release(cloud, workspace):
+    omnijarvis("pack", "-w", workspace, "--set", "corpus.samples_per_shard=2")
+    omnijarvis("validate", "-w", workspace)
+    bucket = upload(workspace, cloud)
+    runs = [start("publish", "-w", bucket, "--json") for _ in range(3)]
+    results = [json.loads(run.communicate()[0]) for run in runs]
+    assert sum(result.get("done", 0) for result in results) == 1
+    assert all("release" in result or "is busy" in result["error"] for result in results)
+    release = open_store(omnijarvis("status", "-w", bucket)["release"])
+    sums = [line.split() for line in release.read("SHA256SUMS").decode().splitlines()]
+    assert all(hashlib.sha256(release.read(path)).hexdigest() == sha256 for sha256, path in sums)
+    assert sum(shard["samples"] for shard in json.loads(release.read("manifest.json"))["shards"]) == 18
+
+
+def test_a_killed_run_does_not_keep_its_lease(s3, workspace):
+    bucket = upload(workspace, s3)
+    with FileServer() as server:
+        server.faults["play.jsonl"] = ["silence"]
+        first = start("ingest", f"{server.url}/play.mp4", "-w", bucket)
+        wait_for(lambda: server.requests)
+        assert "is busy" in attempt("ingest", "-w", bucket).err
+        assert "is busy" in attempt("prune", "-w", bucket, "--yes").err
+        os.killpg(first.pid, signal.SIGKILL)
+        first.communicate()
+        assert omnijarvis("ingest", "-w", bucket)["reused"] == 6
+
+
+def test_a_lease_has_one_holder_and_that_of_a_lost_machine_expires(cloud, monkeypatch):
+    monkeypatch.setattr(leases, "_EXPIRY_S", 2)
+    store, inside, crowds = open_store(new_prefix(cloud)), [], []
+    store.write(".leases/pack/lost.json", b'{"machine": "elsewhere", "process": 1, "began": 0, "beat": 7}')
+
+    def hold(number):
+        with store.lease("pack"):
+            inside.append(number)
+            time.sleep(0.1)
+            crowds.append(len(inside))
+            inside.remove(number)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(hold, range(4)))
+    assert (crowds, store.files("")) == ([1] * 4, {})

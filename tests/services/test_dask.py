@@ -1,0 +1,134 @@
+"""A real scheduler, and workers that are separate processes and share only the object store with the command."""
+
+import json
+import os
+import shutil
+import signal
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import distributed
+import pytest
+
+from omnijarvis.pipelines.stores import open_store
+from tests.conftest import QUICK, attempt, free_ports, omnijarvis, start, wait_for
+from tests.llm_server import LlmServer
+from tests.made_up import vpt_name, walk, write_recording
+from tests.services.conftest import AS_BUILT, ROOT, new_prefix, once_up, serving, shards_in, upload
+
+
+@contextmanager
+def worker(cluster, folder, threads=1, **variables):
+    folder.mkdir(exist_ok=True)
+    command = ("worker", cluster.scheduler.address, "--host=127.0.0.1", "--no-dashboard", "--no-nanny")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENAI")}
+    with serving(
+        sys.executable, "-m", "dask", *command, f"--nthreads={threads}", f"--name={folder.name}",
+        "--dashboard-address=127.0.0.1:0",
+        log=folder / "log", cwd=folder, env=environment | {"TMPDIR": str(folder)} | variables,
+    ) as process:  # fmt: skip
+        wait_for(lambda: folder.name in names_in(cluster).values())
+        yield process
+    wait_for(lambda: folder.name not in names_in(cluster).values())
+
+
+def names_in(cluster):
+    return {address: one["name"] for address, one in cluster.scheduler_info(n_workers=-1)["workers"].items()}
+
+
+@pytest.fixture(scope="module")
+def cluster(s3, tmp_path_factory):
+    folder, (port,) = tmp_path_factory.mktemp("dask"), free_ports(1)
+    command = ("scheduler", "--host=127.0.0.1", f"--port={port}", "--no-dashboard", "--dashboard-address=127.0.0.1:0")
+    with (
+        serving(sys.executable, "-m", "dask", *command, log=folder / "log", cwd=folder),
+        once_up(lambda: distributed.Client(f"tcp://127.0.0.1:{port}", set_as_default=False)) as client,
+    ):
+        client.flags = ("--runner", "dask", "--scheduler", client.scheduler.address)
+        yield client
+
+
+@pytest.fixture
+def workers(cluster, tmp_path):
+    with ExitStack() as stack:
+        yield [stack.enter_context(worker(cluster, tmp_path / f"worker{n}", threads=n)) for n in (1, 2)]
+
+
+def test_a_cluster_gives_the_shards_of_a_local_run_within_the_budget(s3, cluster, workers, recordings, built):
+    workspace = new_prefix(s3)
+    with distributed.get_task_stream(cluster) as stream:
+        result = omnijarvis("run", upload(recordings, s3), "-w", workspace, *QUICK, *AS_BUILT, *cluster.flags)
+    assert shards_in(result["release"]) == shards_in(omnijarvis("status", "-w", built)["release"])
+    tasks = [task for task in stream.data if "from_sequence" in str(task["key"])]
+    stages = result["stages"]
+    print({str(task["key"])[:70] for task in stream.data})
+    assert len(tasks) == sum(stages[stage]["done"] for stage in ("ingest", "tokenize", "annotate", "pack", "validate"))
+    assert {task["worker"] for task in tasks} == names_in(cluster).keys()
+
+    with LlmServer() as server:
+        # A reply costs $0.002 and might cost $0.015.
+        price = '--set=llm.prices={"m"={input=0,output=10}}'
+        model = ("--llm-model", "m", "--llm-base-url", server.url, price, "--budget-usd", 0.0301)
+        stopped = attempt("annotate", "-w", workspace, *model, *cluster.flags, "--json")
+        assert (stopped.status, len(server.requests), stopped.json["cost_usd"]) == (3, 8, pytest.approx(0.016))
+        assert omnijarvis("annotate", "-w", workspace, "--budget-usd", 1, *cluster.flags)["llm_requests"] == 25 - 8
+
+    store = open_store(workspace)
+    for name in store.names("trunks"):
+        if name.endswith(".parquet"):
+            store.write(f"trunks/{name}", b"damaged")
+    failed = attempt("annotate", "-w", workspace, "--llm-model", "rules", "--set=corpus.window=3", *cluster.flags)
+    assert (failed.status, ".parquet is damaged" in failed.err) == (1, True)
+
+
+def test_killing_a_worker_loses_nothing(s3, cluster, workers, source, tmp_path):
+    video = write_recording(source, vpt_name(0), walk(600))
+    for number in range(1, 12):
+        for file in (video, video.with_suffix(".jsonl")):
+            (source / f"{vpt_name(number)}{file.suffix}").hardlink_to(file)
+    store = open_store(new_prefix(s3))
+    run = start("ingest", upload(source, s3), "-w", store.root, *cluster.flags, "--json")
+    wait_for(lambda: len(store.names("catalog/journal")) >= 3)
+    os.killpg(workers[1].pid, signal.SIGKILL)
+    assert len(store.names("catalog/journal")) < 12
+    assert json.loads(run.communicate()[0]).items() >= {"done": 12, "quarantined": 0}.items()
+    omnijarvis("ingest", source, "-w", tmp_path / "local", "--workers", 1)
+    local = {path.name: path.read_bytes() for path in (tmp_path / "local/trunks").iterdir()}
+    assert {name: store.read(f"trunks/{name}") for name in store.names("trunks")} == local
+
+
+def test_a_worker_with_other_code_is_refused(cluster, workspace, tmp_path):
+    for package in ("cli", "pipelines", "schemas", "training", "transforms"):
+        shutil.copytree(ROOT / package, tmp_path / "other/omnijarvis" / package)
+    with Path(tmp_path, "other/omnijarvis/transforms/samples.py").open("a") as file:
+        file.write("# edited\n")
+    (tmp_path / "other/omnijarvis/__init__.py").touch()
+    with worker(cluster, tmp_path / "stale", PYTHONPATH=str(tmp_path / "other")):
+        outcome = attempt("pack", "-w", workspace, "--set=corpus.samples_per_shard=2", *cluster.flags)
+    assert (outcome.status, "a worker has omnijarvis build" in outcome.err) == (2, True)
+
+
+def test_a_scheduler_that_is_not_there(workspace):
+    flags = ("--runner", "dask", "--", f"--dask_client_address=127.0.0.1:{free_ports(1)[0]}")
+    outcome = attempt(
+        "pack", "-w", workspace, "--set=corpus.samples_per_shard=2", *flags, "--dask_connection_timeout=1"
+    )
+    assert (outcome.status, "cannot reach the Dask scheduler" in outcome.err) == (1, True)
+
+
+def test_other_runners_are_named_to_beam(workspace, tmp_path):
+    expected = {path.name: path.read_bytes() for path in workspace.glob("shards/*.tar")}
+    (port,) = free_ports(1)
+    service = (
+        "import time; from apache_beam.runners.portability.local_job_service import LocalJobServicer; "
+        f"service = LocalJobServicer(); service.start_grpc_server({port}); time.sleep(600)"
+    )
+    portable = ("--runner=PortableRunner", f"--job_endpoint=localhost:{port}", "--environment_type=LOOPBACK")
+    with serving(sys.executable, "-c", service, log=tmp_path / "log"):
+        for options in (("--runner=BundleBasedDirectRunner",), portable):
+            shutil.rmtree(workspace / "shards")
+            assert attempt("pack", "-w", workspace, "--", *options).status == 0
+            assert {path.name: path.read_bytes() for path in workspace.glob("shards/*.tar")} == expected
+    shutil.rmtree(workspace / "shards")
+    assert attempt("pack", "-w", workspace, "--", "--runner=NoSuchRunner").status == 2

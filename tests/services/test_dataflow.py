@@ -1,0 +1,138 @@
+"""Submissions through Beam's own client, to a loopback endpoint and the GCS emulator."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+from importlib import metadata
+
+import pytest
+
+from omnijarvis.pipelines.stores import open_store
+from tests.conftest import QUICK, attempt, omnijarvis, start, wait_for
+from tests.llm_server import LlmServer
+from tests.services.conftest import AS_BUILT, BUCKET, ROOT, new_prefix, shards_in, upload
+from tests.services.dataflow_server import DataflowServer
+
+FLAGS = ("--runner", "dataflow", "--project", "my-project", "--region", "europe-west4", "--bucket", BUCKET)
+STAGES = ["ingest", "tokenize", "annotate", "pack", "validate"]
+KEY = "sk-made-up-0123456789"
+
+
+@pytest.fixture
+def service(gcs, tmp_path):
+    with DataflowServer(tmp_path) as server:
+        server.flags = (*FLAGS, "--json", "--", f"--dataflow_endpoint={server.url}", "--no_auth")
+        yield server
+
+
+@pytest.fixture
+def repack(gcs, workspace, service):
+    """A command with one job to submit."""
+    return ("pack", "-w", upload(workspace, gcs), "--set=corpus.samples_per_shard=99", *service.flags)
+
+
+def test_each_stage_is_a_job_that_runs_from_the_staged_wheel(gcs, service, recordings, built, tmp_path):
+    flags = (*QUICK, *AS_BUILT, "--run-id", "Night 1", "--workers", 40)
+    outcome = attempt("run", upload(recordings, gcs), "-w", new_prefix(gcs), *flags, *service.flags)
+    assert outcome.status == 0, outcome.err
+    assert shards_in(outcome.json["release"]) == shards_in(omnijarvis("status", "-w", built)["release"])
+    assert [job["labels"]["stage"] for job in service.jobs] == STAGES
+    for stage, job in zip(STAGES, service.jobs, strict=True):
+        assert re.fullmatch(f"omnijarvis-{stage}-[0-9a-f]+", job["name"])
+        assert job["path"].startswith("/v1b3/projects/my-project/locations/europe-west4/jobs")
+        assert job["labels"].items() >= {"app": "omnijarvis", "run": "night-1"}.items()
+        assert job["environment"]["workerPools"][0]["autoscalingSettings"]["maxNumWorkers"] == 40
+        assert f"/dataflow/jobs/europe-west4/{job['id']}?project=my-project" in outcome.err
+        (wheel,) = metadata.distributions(path=[str(tmp_path / job["id"] / "site")])
+        assert f"apache-beam=={metadata.version('apache-beam')}" in wheel.requires
+        assert any(one.startswith("torch==") for one in wheel.requires) == (stage == "tokenize")
+
+
+def test_the_key_comes_from_secret_manager_and_goes_to_the_model_alone(gcs, service, workspace, monkeypatch):
+    monkeypatch.setenv("CLOUDSDK_API_ENDPOINT_OVERRIDES_SECRETMANAGER", service.url)
+    service.secrets["/v1/projects/p/secrets/llm/versions/latest:access"] = f"{KEY}\n"
+    bucket = upload(workspace, gcs)
+    with LlmServer() as server:
+        model = ("annotate", "-w", bucket, "--llm-model", "gpt-6-luna", "--llm-base-url", server.url)
+        missing = attempt(*model, "--set=llm.api_key_secret=projects/p/secrets/other")
+        assert (missing.status, "cannot read the secret projects/p/secrets/other" in missing.err) == (1, True)
+        outcome = attempt(*model, "--set=llm.api_key_secret=projects/p/secrets/llm", *service.flags)
+    assert (outcome.json["llm_requests"], server.keys, len(service.jobs)) == (25, {f"Bearer {KEY}"}, 2)
+    assert KEY not in json.dumps(service.jobs) + outcome.out + outcome.err
+    for store in map(open_store, (bucket, f"gs://{BUCKET}/dataflow")):
+        assert not any(store.overlap(lambda name, store=store: KEY.encode() in store.read(name), store.files("")))
+
+
+def test_a_workers_error_comes_back_with_the_link(repack):
+    store = open_store(repack[2])
+    store.write(f"tokens/{min(store.files('tokens'))}", b"damaged")
+    outcome = attempt(*repack)
+    assert outcome.status == 1
+    assert re.search(r"pack ended as FAILED: gs://.*parquet is damaged.*console\.cloud", outcome.json["error"])
+
+
+@pytest.mark.parametrize(
+    ("outcome", "words"),
+    [
+        (("JOB_STATE_FAILED", ["Workflow failed.\nQuota CPUS exceeded."]), "Quota CPUS exceeded"),
+        (("JOB_STATE_FAILED", ["Workflow failed.", "Traceback\n  File x\nMemoryError"]), "FAILED: MemoryError"),
+        (("JOB_STATE_CANCELLED", []), "ended as CANCELLED"),
+        (("JOB_STATE_DONE", []), "ended with 0 of"),
+        (403, "the API is off"),
+    ],
+)
+def test_a_job_that_fails_is_reported_with_its_cause(repack, service, outcome, words):
+    service.outcome = outcome
+    failed = attempt(*repack)
+    assert (failed.status, words in failed.json["error"]) == (1, True), failed.err
+
+
+def test_a_stopped_command_cancels_its_job_and_a_killed_one_is_not_doubled(repack, service):
+    service.outcome = ("JOB_STATE_RUNNING", [])
+    for blow in (signal.SIGTERM, signal.SIGKILL):
+        run = start(*repack)
+        wait_for(lambda run=run: "console.cloud" in run.stderr.readline())
+        run.send_signal(blow)
+        run.communicate()
+    # The client sends a state by its number.
+    assert [job["currentState"] for job in service.jobs] == [5, "JOB_STATE_RUNNING"]
+    assert "is still running" in attempt(*repack).err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("vpt:10.x", "-w", "local", *FLAGS), "the workspace must be gs://"),
+        (("/data", "-w", "gs://b/w", *FLAGS), "cannot read /data"),
+        (("vpt:10.x", "-w", "gs://b/w", *FLAGS[:4]), "needs --region, --bucket"),
+        (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--region", "europe-west4-a"), "--region takes"),
+        (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--bucket", "s3://b"), "--bucket must"),
+        (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--gpu", "nvidia-l4"), "--gpu needs --image"),
+        (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--bucket", "My_Bucket"), "--bucket must"),
+        (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--image", "r/omnijarvis:0.1.0-py3.9-beam2.78.0"), "Python 3.9"),
+        (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--image", "r/omnijarvis:beam2.50.0"), "Beam 2.50.0"),
+        (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--image", "r/omnijarvis:0.0.1-py3"), "omnijarvis 0.0.1"),
+    ],
+)
+def test_what_would_fail_late_is_refused_first(gcs, arguments, words):
+    gcs.requests.clear()
+    outcome = attempt("run", *arguments)
+    assert (outcome.status, words in outcome.err, gcs.requests) == (2, True, []), outcome.err
+
+
+def test_a_dry_run_shows_the_jobs_and_asks_nobody(gcs):
+    gcs.requests.clear()
+    jobs = omnijarvis("run", "vpt:10.x", "-w", "gs://b/w", *FLAGS, "--dry-run")["jobs"]
+    assert [(job["stage"], job["project"], len(job["packages"])) for job in jobs] == [
+        (stage, "my-project", 1) for stage in STAGES
+    ]
+    image = subprocess.check_output(["make", "-s", "image-name", f"BIN={sys.prefix}/bin"], cwd=ROOT, text=True).strip()
+    jobs = omnijarvis("run", "-w", "gs://b/w", *FLAGS, "--dry-run", "--image", image, "--gpu", "nvidia-l4")["jobs"]
+    assert {job["stage"]: job["dataflow_service_options"] for job in jobs if job["dataflow_service_options"]} == {
+        "tokenize": ["worker_accelerator=type:nvidia-l4;count:1;install-nvidia-driver"]
+    }
+    shown = attempt("tokenize", "-w", "gs://b/w", *FLAGS, "--dry-run", "--image", image, "--gpu", "nvidia-tesla-t4")
+    assert (image in shown.out, "type:nvidia-tesla-t4" in shown.out, ".whl" in shown.out) == (True, True, False)
+    assert gcs.requests == []

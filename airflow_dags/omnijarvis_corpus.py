@@ -1,0 +1,44 @@
+"""### Keep a corpus up to date
+
+Each day, it brings a workspace up to date with its sources and publishes a release. If nothing is new, it skips.
+
+A parameter that is left empty takes its value from the JSON variable `omnijarvis`, which is how scheduled runs get
+theirs. Each task's log and return value hold its stage's summary.
+"""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from airflow.sdk import DAG, Asset, Param, chain
+from omnijarvis_operator import Omnijarvis
+
+
+def stage(name: str, **options: Any) -> Omnijarvis:
+    return Omnijarvis(task_id=name, words=[name], **options)
+
+
+with DAG(
+    "omnijarvis_corpus",
+    schedule="@daily",
+    start_date=datetime(2026, 1, 1, tzinfo=UTC),
+    catchup=False,
+    max_active_runs=1,
+    default_args={"retries": 3, "retry_delay": timedelta(minutes=5), "retry_exponential_backoff": 2},
+    params={
+        "sources": Param(None, type=["null", "array"], items={"type": "string"}, description="One a line"),
+        "workspace": Param(None, type=["null", "string"], description="A folder, s3://… or gs://…"),
+        "runner": Param(None, type=["null", "string"], enum=[None, "local", "dask", "dataflow"]),
+        "budget_usd": Param(None, type=["null", "number"], minimum=0, description="For all stages and retries"),
+    },  # pyright: ignore[reportArgumentType]
+    doc_md=__doc__,
+    tags=["omnijarvis"],
+):
+    chain(
+        stage("plan", sources=True),
+        stage("ingest", sources=True),
+        Omnijarvis(task_id="ensure_tokenizer", words=["train", "tokenizer", "--if-missing"]),
+        [stage("tokenize"), stage("annotate", spends=True)],
+        stage("pack"),
+        stage("validate"),
+        stage("publish", outlets=[Asset("omnijarvis_release")]),
+    )

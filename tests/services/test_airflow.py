@@ -1,0 +1,121 @@
+"""The corpus DAG under real Airflow, in its own environment."""
+
+import ast
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import QUICK, omnijarvis, samples_of
+from tests.llm_server import LlmServer, error
+from tests.made_up import chopping, vpt_name, write_recording
+from tests.services.conftest import ROOT, program
+
+DAG = "omnijarvis_corpus"
+KEY = "sk-made-up-0123456789"
+TASKS = ["plan", "ingest", "ensure_tokenizer", "tokenize", "annotate", "pack", "validate", "publish"]
+
+
+class Airflow:
+    def __init__(self, home):
+        self.home, self.program, self.options = home, program("airflow"), {}
+        shutil.copytree(ROOT / "airflow_dags", home / "dags")
+        # Nothing differs from the real DAG but the wait before a retry.
+        dag = home / f"dags/{DAG}.py"
+        dag.write_text(dag.read_text().replace("timedelta(minutes=5)", "timedelta(seconds=0.1)"))
+
+    @property
+    def environment(self):
+        command = str(Path(sys.executable).with_name("omnijarvis"))
+        return os.environ | {
+            "AIRFLOW_HOME": str(self.home),
+            "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+            "AIRFLOW_VAR_OMNIJARVIS": json.dumps({"command": command, **self.options}),
+            "AIRFLOW_CONN_OMNIJARVIS_LLM": json.dumps({"conn_type": "generic", "password": KEY}),
+        }
+
+    def __call__(self, *arguments):
+        ended = subprocess.run(
+            [self.program, *arguments], env=self.environment, cwd=self.home, capture_output=True, text=True
+        )
+        self.log = ended.stdout + ended.stderr
+
+    def query(self, sql, *values):
+        with sqlite3.connect(self.home / "airflow.db") as database:
+            return database.execute(sql, values).fetchall()
+
+    def run(self, **parameters):
+        """Each task's state."""
+        self("dags", "test", DAG, "--conf", json.dumps(parameters))
+        assert KEY not in self.log
+        ((run,),) = self.query("select run_id from dag_run order by id desc limit 1")
+        tasks = self.query("select task_id, state, try_number from task_instance where run_id = ?", run)
+        values = self.query("select task_id, value from xcom where run_id = ? and key = 'return_value'", run)
+        self.tries, self.values = {one[0]: one[2] for one in tasks}, {task: json.loads(text) for task, text in values}
+        return {task: state for task, state, _ in tasks}
+
+    def releases(self):
+        return [json.loads(extra)["release"] for (extra,) in self.query("select extra from asset_event order by id")]
+
+
+@pytest.fixture(scope="module")
+def airflow(tmp_path_factory):
+    airflow = Airflow(tmp_path_factory.mktemp("airflow"))
+    airflow("db", "migrate")
+    return airflow
+
+
+def test_dag_files_import_only_airflow():
+    for path in ROOT.glob("airflow_dags/*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+        names += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+        assert {name.split(".")[0] for name in names} - sys.stdlib_module_names <= {"airflow", "omnijarvis_operator"}
+
+
+def test_it_publishes_skips_goes_on_and_stops_at_the_gate(airflow, tmp_path):
+    source, workspace = tmp_path / "a $(touch x) {{ ds }} 'b\"", tmp_path / "w; {{ 1/0 }} `touch x`"
+    for number in range(2):
+        write_recording(source, vpt_name(number), chopping(40))
+    airflow.options = {"workspace": str(workspace), "flags": [*QUICK, "--workers=1"]}
+
+    assert airflow.run(sources=[str(source)]) == dict.fromkeys(TASKS, "success"), airflow.log
+    first = omnijarvis("status", "-w", workspace)["release"]
+    assert (airflow.releases(), len(samples_of(first)), airflow.values["ingest"]["done"]) == ([first], 4, 2)
+    assert not list(airflow.home.rglob("x"))
+
+    assert airflow.run() == dict.fromkeys(TASKS, "skipped")
+
+    write_recording(source, vpt_name(2), chopping(40))
+    assert airflow.run() == dict.fromkeys(TASKS, "success")
+    done = {task: airflow.values[task]["done"] for task in TASKS[1:5]}
+    assert done == {"ingest": 1, "ensure_tokenizer": 0, "tokenize": 1, "annotate": 1}
+    second = omnijarvis("status", "-w", workspace)["release"]
+    assert (airflow.releases(), len(samples_of(second))) == ([first, second], 6)
+
+    for path in workspace.glob("texts/*/*"):
+        texts = json.loads(path.read_bytes())
+        texts["windows"][0]["instruction"]["text"] = ""
+        path.write_text(json.dumps(texts))
+    shutil.rmtree(workspace / "shards")
+    airflow.options["flags"].append("--set=corpus.samples_per_shard=2")
+    states = airflow.run()
+    assert (states["validate"], airflow.tries["validate"], states["publish"]) == ("failed", 1, "upstream_failed")
+    assert (airflow.releases(), omnijarvis("status", "-w", workspace)["release"]) == ([first, second], second)
+
+
+def test_a_passing_fault_is_retried_within_one_budget_and_a_spent_one_is_not(airflow, workspace):
+    with LlmServer() as server:
+        settings = {"model": "m", "base_url": server.url, "attempts": 1, "concurrency": 1}
+        # A reply costs $0.002 and might cost $0.015, so the budget pays for eight.
+        settings["prices"] = '{"m"={input=0,output=10}}'
+        airflow.options = {"flags": [f"--set=llm.{name}={value}" for name, value in settings.items()]}
+        server.script = [None, None, None, error(503)]
+        states = airflow.run(workspace=str(workspace), budget_usd=0.0301)
+    assert (states["tokenize"], states["annotate"], states["pack"]) == ("success", "failed", "upstream_failed")
+    assert (airflow.tries["annotate"], len(server.answered), server.keys) == (2, 8, {f"Bearer {KEY}"})

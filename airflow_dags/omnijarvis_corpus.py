@@ -9,6 +9,7 @@ theirs. Each task's log and return value hold its stage's summary.
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, Asset, Param, chain
 from omnijarvis_operator import Omnijarvis
 
@@ -38,7 +39,11 @@ with DAG(
         stage("ingest", sources=True),
         Omnijarvis(task_id="ensure_tokenizer", words=["train", "tokenizer", "--if-missing"]),
         [stage("tokenize"), stage("annotate", spends=True)],
-        stage("pack"),
+        pack := stage("pack"),
         stage("validate"),
-        stage("publish", outlets=[Asset("omnijarvis_release")]),
+        publish := stage("publish", outlets=[Asset("omnijarvis_release")]),
+        # A run's state is that of its last tasks, so `report` must not be the only one.
+        EmptyOperator(task_id="published"),
     )
+    # A pack that fails the gate needs its report most.
+    chain([pack, publish], stage("report", trigger_rule="all_done_min_one_success"))

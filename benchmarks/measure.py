@@ -16,16 +16,22 @@ class Run(NamedTuple):
     seconds: float
     # The most memory, in bytes, that the command and all its processes held at once.
     peak: int
+    # The most that the command's own process held.
+    own_peak: int
+    # CPU time of its helper processes, which the operating system does not add to its own.
+    helper_seconds: float
 
 
 def omnijarvis(*arguments: object, watch_memory: bool = False) -> Run:
     command = [sys.executable, "-m", "omnijarvis.cli", *map(str, arguments), "--json"]
-    started, peak = time.perf_counter(), 0
+    started, peak, own_peak, helpers = time.perf_counter(), 0, 0, {}
     with tempfile.TemporaryFile() as output:
         process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
         while watch_memory and process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
+                own, children = process.memory_info().rss, process.children(recursive=True)
+                peak, own_peak = max(peak, own + sum(one.memory_info().rss for one in children)), max(own_peak, own)
+                helpers |= {one.pid: sum(one.cpu_times()[:2]) for one in children}
             time.sleep(0.05)
         status = process.wait()
         seconds = time.perf_counter() - started
@@ -33,7 +39,7 @@ def omnijarvis(*arguments: object, watch_memory: bool = False) -> Run:
         result = json.load(output)
     if status:
         raise SystemExit(f"{arguments[0]} failed: {result}")
-    return Run(result, seconds, peak)
+    return Run(result, seconds, peak, own_peak, sum(helpers.values()))
 
 
 def report(name: str, figure: str, target: str = "") -> None:

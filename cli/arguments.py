@@ -11,6 +11,7 @@ _STAGES = {
     "pack": "build WebDataset shards",
     "validate": "check the shards against the quality gate",
     "publish": "make a release of the pack that has passed",
+    "report": "write an HTML report on the pack, whether or not it passed",
 }
 
 
@@ -33,7 +34,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 stopped by budget or quota.",
         allow_abbrev=False,
     )
-    parser.set_defaults(config=None, set=[], tokenizer=None, run_id=None, dry_run=False)
+    parser.set_defaults(config=None, set=[], tokenizer=None, run_id=None, dry_run=False, release=None)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, *, pipeline: bool = True) -> argparse.ArgumentParser:
@@ -41,14 +42,12 @@ def _parser() -> argparse.ArgumentParser:
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
         )
         default = "omnijarvis-demo" if name == "demo" else None
-        sub.add_argument(
-            "-w",
-            "--workspace",
-            metavar="W",
-            required=not default,
-            default=default,
-            help="the folder or bucket prefix for all output",
+        place = sub.add_mutually_exclusive_group(required=not default)
+        place.add_argument(
+            "-w", "--workspace", metavar="W", default=default, help="the folder or bucket prefix for all output"
         )
+        if name == "validate":
+            place.add_argument("--release", metavar="PATH", help="check this release instead, without a workspace")
         sub.add_argument("--json", action="store_true", help="print one JSON object")
         if pipeline:
             _add_pipeline_flags(sub)
@@ -57,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     demo = command("demo", "build a corpus from scripted Crafter play, with no key or download")
     demo.add_argument("--episodes", type=_positive, default=16, metavar="N", help="how many to record (default: 16)")
     subs = {
-        "run": command("run", "run every stage, from ingest to publish"),
+        "run": command("run", "run every stage, from ingest to report"),
         "plan": command("plan", "tell what a run would do and cost, and change nothing"),
         "ingest": command("ingest", "cut recordings into trunks"),
         "train": command("train", "train a model"),

@@ -8,6 +8,8 @@ from ..pipelines import layout
 from ..pipelines.annotate.stage import annotate
 from ..pipelines.annotate.writers import model_writer
 from ..pipelines.demo import DEMO_SETTINGS, demo
+from ..pipelines.gate.release import validate_release
+from ..pipelines.gate.stage import check_settings, validate
 from ..pipelines.ingest.stage import Request, ingest
 from ..pipelines.job import Job, Result, Runner
 from ..pipelines.llm.endpoint import Endpoint
@@ -16,6 +18,7 @@ from ..pipelines.pack import pack
 from ..pipelines.plan import plan
 from ..pipelines.prune import prune
 from ..pipelines.publish import publish
+from ..pipelines.report.stage import report
 from ..pipelines.run import BEAM_STAGES, run
 from ..pipelines.runner import check_runner
 from ..pipelines.status import show, status
@@ -23,7 +26,6 @@ from ..pipelines.stores import open_store
 from ..pipelines.tokenize import tokenize
 from ..pipelines.tokenizers import pick_tokenizer
 from ..pipelines.train_tokenizer import ensure_tokenizer, train_tokenizer
-from ..pipelines.validate import validate
 from ..schemas.errors import UsageError
 from ..schemas.settings import Settings
 from .configuration import configure
@@ -36,17 +38,20 @@ _STAGES = {
     "pack": pack,
     "validate": validate,
     "publish": publish,
+    "report": report,
 }
 
 
 def execute(arguments: Namespace) -> Result:
-    workspace, command = open_store(arguments.workspace), arguments.command
+    workspace, command = open_store(arguments.workspace or arguments.release or ""), arguments.command
     job = Job(workspace, Settings(), _runner(arguments))
     if arguments.run_id:
         job = replace(job, run_id=arguments.run_id)
     check_runner(job, getattr(arguments, "sources", ()))
     if arguments.dry_run:
         return _dry_run(replace(job, settings=configure(job.settings, arguments)), command)
+    if arguments.release:
+        return validate_release(replace(job, settings=configure(job.settings, arguments)))
     new = not workspace.exists(layout.MEMORY)
     if new and command not in (*_ON_SOURCES, "demo"):
         raise UsageError(f"{workspace.root} is not a workspace: `omnijarvis run SOURCE -w` makes one")
@@ -57,6 +62,8 @@ def execute(arguments: Namespace) -> Result:
         # Before hours of ingest, and before a setting that cannot work is remembered.
         Endpoint(settings.llm).check()
         model_writer(settings.llm)
+    if settings.gate != remembered.gate:
+        check_settings(settings.gate)
     if arguments.tokenizer is not None:
         pick_tokenizer(workspace, arguments.tokenizer)
     if command in _ON_SOURCES:

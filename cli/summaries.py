@@ -6,12 +6,15 @@ from typing import Any
 
 from rich.filesize import decimal as size
 
-from ..transforms.card import TINY_NOTE, duration
+from ..schemas.actions import TICKS_PER_SECOND
+from ..transforms.counting import summed
+from ..transforms.wording import TINY_NOTE, duration, duration_of_ticks
 
 Result = dict[str, Any]
 Lines = Iterator[str]
 
 _LISTED = 20
+_TRAITS = {"version": "recorder", "task": "task", "agent": "played by"}
 
 
 def summarise(command: str, result: Result) -> Lines:
@@ -99,11 +102,14 @@ def _pack(result: Result) -> Lines:
 
 def _validate(result: Result) -> Lines:
     if result["passed"]:
-        yield f"passed all {result['expectations']} expectations"
+        warnings = f", with {_count(len(result['warnings']), 'warning')}" if result["warnings"] else ""
+        yield f"passed the gate's {result['expectations']} expectations{warnings}"
     else:
-        yield f"FAILED {len(result['failures'])} of {result['expectations']} expectations, so it cannot be published"
-    for failure in result["failures"]:
-        yield f"{failure['expectation']}: {failure['count']:,} at fault, such as {', '.join(failure['keys'][:3])}"
+        yield f"FAILED {len(result['failures'])} of {result['expectations']} expectations"
+    for label, key in (("error", "failures"), ("warning", "warnings")):
+        for one in result[key]:
+            examples = f", such as {', '.join(one['keys'][:3])}" if one["keys"] else ""
+            yield f"{label}: expected that {one['expectation']} ({one['detail']}){examples}"
 
 
 def _plan(result: Result) -> Lines:
@@ -146,6 +152,9 @@ def _status(result: Result) -> Lines:
 
 def _show(result: Result) -> Lines:
     yield f"{result['id']} ({result['split']} split), from {result['source']}"
+    traits = [f"{label} {result[key]}" for key, label in _TRAITS.items() if result[key]]
+    play = f"{duration_of_ticks(result['kept'])} of play in {_count(len(result['trunks']), 'trunk')}"
+    yield ", ".join([play, *traits])
     yield f"{_count(result['lines'], 'line')}, {result['kept']:,} kept; dropped: {_reasons(result['dropped'])}"
     yield f"repairs: {_reasons(result['repairs'])}"
     if camera := result["camera"]:
@@ -153,11 +162,20 @@ def _show(result: Result) -> Lines:
             result["warning"] or f"the camera matches the yaw on {camera['agreement']:.1%} of {camera['ticks']:,} turns"
         )
     for number, trunk in enumerate(result["trunks"]):
-        events = Counter[str]()
-        for event in trunk["events"]:
-            events[f"{event['kind']}:{event['name']}"] += event["count"]
-        lines = f"{trunk['ticks'][0]}-{trunk['ticks'][-1]}"
-        yield f"  trunk {number:<3} lines {lines:<11} events: {_reasons(events)}"
+        first, last = trunk["ticks"][0], trunk["ticks"][-1]
+        minutes, seconds = divmod(first // TICKS_PER_SECOND, 60)
+        screen = "" if trunk["screen"] == "world" else f", from the {trunk['screen']} screen"
+        yield ""
+        yield f"trunk {number} at {minutes}:{seconds:02}, lines {first + 1}-{last + 1}{screen}"
+        yield f"  holds    {_reasons(trunk['inventory'])}"
+        yield f"  actions  {_shares(trunk['actions'])}"
+        events = summed({f"{one['kind']}:{one['name']}": one["count"]} for one in trunk["events"])
+        yield f"  events   {_reasons(events)}"
+
+
+def _shares(actions: list[Result]) -> str:
+    counts = Counter(name for one in actions for name in (*one["buttons"], *["camera"] * any(one["camera"])))
+    return ", ".join(f"{name} {count / len(actions):.0%}" for name, count in counts.most_common(6)) or "none"
 
 
 def _prune(result: Result) -> Lines:
@@ -200,5 +218,6 @@ _STAGES = {
     "pack": _pack,
     "validate": _validate,
     "publish": lambda result: [f"{'new' if result['done'] else 'unchanged'} release: {result['release']}"],
+    "report": lambda result: [result["path"]],
 }
 _REPORTS = {"plan": _plan, "status": _status, "show": _show, "prune": _prune}

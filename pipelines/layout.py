@@ -13,16 +13,22 @@ TOKENIZERS = "tokenizers"
 CURRENT_TOKENIZER = "tokenizers/current.json"
 TOKENIZER_FILES = ("model.safetensors", "config.json")
 
+LEDGER = "llm/ledger"
 OUTBOX = "llm/outbox"
 BATCHES = "llm/batches"
 
 SHARDS = "shards"
 PACK = "pack.json"
+ACCOUNTS = "accounts"
 CHECKS = "checks"
+REPORTS = "reports"
 
 RELEASES = "releases"
 LATEST = "releases/latest.json"
+# Within a release.
 MANIFEST = "manifest.json"
+RECORDINGS = "recordings.json"
+QUALITY = "quality.json"
 
 
 def trunk_table(key: str) -> str:
@@ -74,7 +80,7 @@ def reply(key: str) -> str:
 
 
 def ledger(run: str) -> str:
-    return f"llm/ledger/{run}"
+    return f"{LEDGER}/{run}"
 
 
 def open_batch(account: str) -> str:
@@ -89,12 +95,28 @@ def shard_marker(key: str) -> str:
     return f"{SHARDS}/{key}.json"
 
 
+def accounts(sha256: str) -> str:
+    return f"{ACCOUNTS}/{sha256[:24]}.json"
+
+
+def shard_reading(key: str) -> str:
+    return f"{CHECKS}/{key}.json"
+
+
 def shard_rows(key: str) -> str:
     return f"{CHECKS}/{key}.parquet"
 
 
 def verdict(pack_id: str) -> str:
     return f"{CHECKS}/{pack_id}.json"
+
+
+def data_docs(pack_id: str) -> str:
+    return f"{CHECKS}/{pack_id}.tar"
+
+
+def report(pack_id: str) -> str:
+    return f"{REPORTS}/{pack_id}"
 
 
 def release(pack_id: str) -> str:

@@ -1,6 +1,7 @@
 """What a run would do. Changes nothing, and fetches nothing but indexes."""
 
 import functools
+import hashlib
 
 from ..schemas.actions import TICKS_PER_HOUR
 from ..schemas.corpus import Pack
@@ -10,10 +11,12 @@ from ..transforms.forecast import forecast
 from ..transforms.selecting import listing_passes
 from . import layout
 from .annotate.estimate import estimate
+from .gate.stage import open_case, standing_verdict
 from .ingest.stage import Request, survey
 from .job import Job, Result
 from .pack import plan_pack
 from .releases import latest_release
+from .report.stage import PAGE
 from .selection import matching
 from .sources.lengths import line_guesser
 
@@ -43,12 +46,20 @@ def plan(job: Job, request: Request) -> Result:
 
 
 def _published(job: Job, catalog: Catalog) -> bool:
-    """Whether the latest release is what a run would publish."""
-    pack, release = job.workspace.load(layout.PACK, Pack), latest_release(job.workspace)
-    if pack is None or release != pack.manifest.id:
+    """Whether the latest release is what a run would publish, and has its report."""
+    workspace = job.workspace
+    pack = workspace.load(layout.PACK, Pack)
+    if pack is None or latest_release(workspace) != pack.manifest.id:
         return False
     try:
-        return list(plan_pack(job, catalog, keep=False).shards) == list(pack.packed)
+        planned = plan_pack(job, catalog, keep=False)
     except OmnijarvisError:
         # An earlier stage has work to do.
         return False
+    if (list(planned.shards), hashlib.sha256(planned.accounts).hexdigest()) != (
+        list(pack.packed),
+        pack.manifest.accounts,
+    ):
+        return False
+    verdict = standing_verdict(workspace, open_case(job, keep=False))
+    return verdict is not None and verdict.passed and workspace.exists(f"{layout.report(pack.manifest.id)}/{PAGE}")

@@ -10,14 +10,14 @@ from ..transforms.cataloguing import possible_keys
 from . import layout
 from .annotate.writers import writer_id
 from .catalog import load_catalog
+from .gate.stage import check_files
 from .job import Job, Result
 from .releases import release_history
 from .stores import File
 from .stores.local import LocalStore
 from .tokenizers import current_tokenizer
-from .validate import check_files
 
-_STAGES = ("ingest", "tokenize", "annotate", "pack", "validate", "publish")
+_STAGES = ("ingest", "tokenize", "annotate", "pack", "validate", "publish", "report")
 # Only what has the form of an output is deleted: a user's own files stay.
 _OUTPUT = re.compile(r"(?:(?P<folder>[0-9a-f]{16,24})/)?(?P<key>[0-9a-f]{16,24})\.(?:json|parquet|tar)")
 _RELEASE = re.compile(r"[0-9a-f]{16}")
@@ -71,6 +71,8 @@ def _survey(job: Job, keep: int) -> tuple[list[str], list[_Stale]]:
         for id_ in sorted(present - spared)
         for folder in [layout.release(id_)]
     ]
+    reports = sorted(set(filter(_RELEASE.fullmatch, workspace.names(layout.REPORTS))) - spared)
+    stale += [_Stale("report", folder, workspace.files(folder)) for folder in map(layout.report, reports)]
     stale += _stale_outputs(job, pack, [whole[id_] for id_ in kept])
     return kept, [one for one in stale if one.files]
 
@@ -81,12 +83,13 @@ def _stale_outputs(job: Job, pack: Pack | None, kept: list[Manifest]) -> Iterato
     current = current_tokenizer(workspace)
     manifests = [*kept, *([pack.manifest] if pack else ())]
     tokenizers = {one.tokenizer.id for one in manifests} | {current and current.id}
-    checks = {name.rpartition("/")[2].partition(".")[0] for one in manifests for name in check_files(one)}
+    checks = {name for one in manifests for name in check_files(one)}
     for folder, folders, keys in (
         (layout.TRUNKS, {None}, recordings),
         (layout.TOKENS, tokenizers, recordings),
         (layout.TEXTS, {writer_id(job.settings)}, recordings),
         (layout.SHARDS, {None}, pack.packed if pack else ()),
+        (layout.ACCOUNTS, {None}, {pack and pack.manifest.accounts[:24]}),
         (layout.CHECKS, {None}, checks),
     ):
         files = {

@@ -3,25 +3,27 @@
 import functools
 import hashlib
 
-from ..schemas.corpus import Pack, PackedShard
+from ..schemas.corpus import Manifest, PackedShard
 from ..schemas.errors import OmnijarvisError
+from ..schemas.quality import Verdict
 from ..transforms.card import dataset_card
 from . import layout
+from .gate.stage import open_case, standing_verdict
 from .job import Job, Result
 from .progress import progress_bar
 from .releases import make_latest
-from .shards import checksum, intact_shards, require_pack
+from .shards import checksum
 from .stores import Store
-from .validate import passed_verdict
 
 
 def publish(job: Job) -> Result:
     """It only copies, and a bucket does that by itself, so it starts no pipeline."""
     workspace = job.workspace
     with workspace.lease("publish"):
-        pack = require_pack(workspace)
-        folder, intact = layout.release(pack.manifest.id), intact_shards(workspace, pack.packed, pack)
-        if passed_verdict(workspace, pack, intact) is None:
+        case = open_case(job)
+        pack, intact, verdict = case.pack, case.intact, standing_verdict(workspace, case)
+        folder = layout.release(pack.manifest.id)
+        if verdict is None or not verdict.passed or len(intact) < len(pack.packed):
             raise OmnijarvisError(f"pack {pack.manifest.id} has not passed the gate: run `omnijarvis validate`")
         # A shard is copied whole or not at all, so one that is there has been checked.
         present = workspace.files(folder)
@@ -33,7 +35,7 @@ def publish(job: Job) -> Result:
                     advance(number)
         new = layout.MANIFEST not in present
         if new:
-            _finish(workspace, folder, pack)
+            _finish(workspace, folder, pack.manifest, verdict)
         make_latest(workspace, pack.manifest.id)
     return {"done": int(new), "reused": int(not new), "release": workspace.locate(folder)}
 
@@ -62,12 +64,13 @@ def _changed(workspace: Store, key: str) -> OmnijarvisError:
     return OmnijarvisError(f"{location} has changed since it was validated: run `omnijarvis run` again")
 
 
-def _finish(workspace: Store, folder: str, pack: Pack) -> None:
-    manifest = pack.manifest
+def _finish(workspace: Store, folder: str, manifest: Manifest, verdict: Verdict) -> None:
     for name in layout.TOKENIZER_FILES:
         workspace.copy(f"{layout.tokenizer(manifest.tokenizer.id)}/{name}", f"{folder}/tokenizer/{name}")
-    workspace.write(f"{folder}/README.md", dataset_card(manifest).encode())
-    others = [*(f"tokenizer/{name}" for name in layout.TOKENIZER_FILES), "README.md"]
+    workspace.copy(layout.accounts(manifest.accounts), f"{folder}/{layout.RECORDINGS}")
+    workspace.save(f"{folder}/{layout.QUALITY}", verdict)
+    workspace.write(f"{folder}/README.md", dataset_card(manifest, verdict).encode())
+    others = [*(f"tokenizer/{name}" for name in layout.TOKENIZER_FILES), layout.RECORDINGS, layout.QUALITY, "README.md"]
     sums = {shard.path: shard.sha256 for shard in manifest.shards}
     sums |= {path: checksum(workspace, f"{folder}/{path}") for path in others}
     workspace.write(f"{folder}/SHA256SUMS", "".join(f"{sha256}  {path}\n" for path, sha256 in sums.items()).encode())

@@ -1,29 +1,35 @@
 """All stages in turn."""
 
+from collections.abc import Callable
+
 from ..schemas.errors import OmnijarvisError
 from .annotate.stage import annotate
+from .gate.stage import validate
 from .ingest.stage import Request, ingest
 from .job import Job, Result
 from .pack import pack
 from .publish import publish
+from .report.stage import report
 from .tokenize import tokenize
 from .train_tokenizer import ensure_tokenizer
-from .validate import validate
 
 BEAM_STAGES = ("ingest", "tokenize", "annotate", "pack", "validate")
 
 
 def run(job: Job, request: Request) -> Result:
-    """`release` is None if the pack failed the gate."""
+    """`release` is None if the pack failed the gate. It still gets its report."""
     stages = {"ingest": ingest(job, request), "train_tokenizer": ensure_tokenizer(job)}
-    for stage in (tokenize, annotate, pack, validate):
+
+    def take(stage: Callable[[Job], Result]) -> Result:
         try:
-            stages[stage.__name__] = stage(job)
+            return stages.setdefault(stage.__name__, stage(job))
         except OmnijarvisError as error:
             # What was spent before the failure must still be told.
             error.details = {"stages": stages | {stage.__name__: error.details}}
             raise
-    if not stages["validate"]["passed"]:
-        return {"stages": stages, "release": None}
-    stages["publish"] = publish(job)
-    return {"stages": stages, "release": stages["publish"]["release"]}
+
+    for stage in (tokenize, annotate, pack):
+        take(stage)
+    release = take(publish)["release"] if take(validate)["passed"] else None
+    take(report)
+    return {"stages": stages, "release": release}

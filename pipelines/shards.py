@@ -23,10 +23,13 @@ def checksum(store: Store, key: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()  # pyright: ignore[reportArgumentType]
 
 
-def intact_shards(workspace: Store, keys: Iterable[str], pack: Pack | None) -> dict[str, PackedShard]:
+def intact_shards(
+    workspace: Store, keys: Iterable[str], pack: Pack | None, *, keep: bool = True
+) -> dict[str, PackedShard]:
     """The markers of those shards that are as they were packed.
 
-    It takes one listing for all that `pack` knows, and reads a shard only if its stamp has changed.
+    It takes one listing for all that `pack` knows, and reads a shard only if its stamp has changed. Without
+    `keep`, the new stamp is not noted.
     """
     files = {f"{layout.SHARDS}/{name}": file for name, file in workspace.files(layout.SHARDS).items()}
     known = pack.packed if pack else {}
@@ -38,7 +41,9 @@ def intact_shards(workspace: Store, keys: Iterable[str], pack: Pack | None) -> d
         if marker.stamp != stamp:
             if checksum(workspace, layout.shard(key)) != marker.sha256:
                 return None
-            workspace.save(layout.shard_marker(key), marker := replace(marker, stamp=stamp))
+            marker = replace(marker, stamp=stamp)
+            if keep:
+                workspace.save(layout.shard_marker(key), marker)
         return marker
 
     present = [key for key in keys if layout.shard(key) in files and layout.shard_marker(key) in files]

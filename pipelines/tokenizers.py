@@ -63,11 +63,17 @@ def pick_tokenizer(workspace: Store, name: str) -> None:
     make_current(workspace, info)
 
 
+def read_tokenizer(store: Store, prefix: str) -> tuple[TokenizerInfo, bytes] | None:
+    """`prefix` is empty, or a folder with its slash."""
+    if store.exists(prefix + WEIGHTS) and (info := store.load(prefix + CONFIG, TokenizerInfo)):
+        return info, _checked(info, store.read(prefix + WEIGHTS), store.locate(prefix + WEIGHTS))
+    return None
+
+
 def _read_folder(name: str, known: list[str]) -> tuple[TokenizerInfo, bytes]:
     store = open_store(name)
-    for folder in ("", "tokenizer/"):
-        if store.exists(folder + WEIGHTS) and (info := store.load(folder + CONFIG, TokenizerInfo)):
-            return info, _checked(info, store.read(folder + WEIGHTS), store.locate(folder + WEIGHTS))
+    if found := read_tokenizer(store, "") or read_tokenizer(store, "tokenizer/"):
+        return found
     raise UsageError(
         f"{name!r} is neither a tokenizer's folder nor an id in this workspace ({', '.join(known) or 'none'})"
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -14,7 +15,7 @@ from ..schemas.texts import Window
 from ..schemas.trunks import Event, Trunk
 from ..transforms.archives import from_parquet
 from ..transforms.video.pictures import Pixels, stack_observations, strip_frames
-from ..transforms.windows import windows_of
+from ..transforms.windows import totals, windows_of
 from . import layout
 from .stores import Store
 
@@ -39,6 +40,16 @@ def read_events(workspace: Store, key: str) -> list[list[Event]]:
 def read_windows(workspace: Store, entry: Entry, size: int) -> list[Window]:
     history = workspace.require(layout.trunk_marker(entry.key), Ingested).history
     return windows_of(entry.id, entry.listing.task, history, read_trunks(workspace, entry.key), size)
+
+
+def read_window(workspace: Store, recording: str, key: str, task: str | None, number: int, size: int) -> Window:
+    """One window. Of the trunks before it, only the events are decoded."""
+    name, start = layout.trunk_table(key), number * size
+    table = from_parquet(workspace.read(name), TRUNKS, workspace.locate(name))
+    earlier = msgspec.convert(table["events"][:start].to_pylist(), list[list[Event]])
+    history = workspace.require(layout.trunk_marker(key), Ingested).history
+    trunks = msgspec.convert(table[start : start + size].to_pylist(maps_as_pydicts="strict"), list[Trunk])
+    return Window(recording, number, task, totals(chain(history, *earlier)), trunks)
 
 
 def read_tokens(workspace: Store, tokenizer_id: str, key: str) -> list[list[int]]:

@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 from .actions import BUTTONS
+from .texts import TEXT_KINDS
 
 _EVENT = pa.struct([("tick", pa.int32()), ("kind", pa.string()), ("name", pa.string()), ("count", pa.int64())])
 _INVENTORY = pa.map_(pa.string(), pa.int64())
@@ -32,11 +33,17 @@ TRUNKS = pa.schema(
 TOKENS = pa.schema([("behavior", pa.list_(pa.int16()))], metadata={"format": "1"})
 
 # One row a sample, as read back from a shard.
+_SAMPLE_COUNTS = (
+    "steps ticks events text_bytes texts rule_texts blank_texts contradictions tokens_out_of_range steps_out_of_order "
+    "black_observations frozen_observations"
+)
 SAMPLE_ROWS = pa.schema(
     [
-        *((name, pa.string()) for name in ("key", "members", "recording", "tokenizer")),
-        *((name, pa.bool_()) for name in ("fits_schema", "image_decodes")),
-        *((name, pa.int32()) for name in ("steps", "tokens_out_of_range", "blank_texts", "steps_out_of_order")),
+        *((name, pa.string()) for name in ("key", "recording", "tokenizer", "instruction", "writer")),
+        *((name, _SPAN) for name in ("json_at", "image_at")),
+        *((name, pa.bool_()) for name in ("wrong_members", "off_schema", "bad_image")),
+        *((name, pa.int64()) for name in _SAMPLE_COUNTS.split()),
+        *((name, pa.list_(pa.int64())) for name in ("codes", *(f"{kind}_hashes" for kind in TEXT_KINDS))),
     ],
     metadata={"format": "1"},
 )

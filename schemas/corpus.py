@@ -1,14 +1,20 @@
 """Samples, shards and releases. Outside programs read these: add fields, but never change one."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
+from msgspec import Meta
 
 from .settings import CorpusSettings
 from .stored import Document
-from .trunks import Event
+from .trunks import Event, Tally
 
 SPLITS = ("train", "validation")
+
+
+class Stack(msgspec.Struct, frozen=True):
+    name: str
+    count: int
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -21,11 +27,26 @@ class Step(msgspec.Struct, frozen=True):
     caption_writer: str
     behavior: list[int]
     events: list[Event]
+    # How many were kept from the first to the last.
+    ticks: Annotated[int, Meta(ge=1, le=10**6)]
+    # Both at the first tick.
+    inventory: list[Stack]
+    screen: str
 
 
 class Writers(msgspec.Struct, frozen=True):
     instruction: str
     memory: str
+
+
+class Facts(msgspec.Struct, frozen=True):
+    """With the steps' own, all that the texts are checked against."""
+
+    # The BASALT task, or empty.
+    task: str
+    # What the game had counted before the sample.
+    history: list[Tally]
+    inventory_after: list[Stack]
 
 
 class Sample(msgspec.Struct, frozen=True):
@@ -35,10 +56,12 @@ class Sample(msgspec.Struct, frozen=True):
     tokenizer: str
     writers: Writers
     steps: list[Step]
+    facts: Facts
 
 
 class Shard(msgspec.Struct, frozen=True):
-    path: str
+    # A release may come from anyone, so this must not lead out of it.
+    path: Annotated[str, Meta(pattern=r"^shards/[\w-][\w.-]*\Z")]
     kind: Literal["interaction"]
     split: str
     samples: int
@@ -55,6 +78,8 @@ class PackedShard(Document):
     ticks: int
     # How many texts each writer wrote.
     texts: dict[str, int]
+    # On how many ticks each action is taken.
+    actions: dict[str, int]
     bytes: int
     sha256: str
     # The file's stamp when it last had that checksum.
@@ -64,7 +89,7 @@ class PackedShard(Document):
 class TokenizerRef(msgspec.Struct, frozen=True):
     id: str
     preset: str
-    levels: tuple[int, ...]
+    levels: Annotated[tuple[Annotated[int, Meta(ge=1, le=2**16)], ...], Meta(min_length=1)]
     trunk_length: int
 
 
@@ -74,6 +99,15 @@ class Provenance(msgspec.Struct, frozen=True):
     listed: int
     recordings: int
     quarantined: int
+    duplicates: int
+    # What ingest was told to take from the sources, where that was not all.
+    filters: list[str]
+    keep_idle: bool
+    # How many of the recordings each program played.
+    agents: dict[str, int]
+    # Who was asked for the texts, and what became of them at the check.
+    writer: str
+    outcomes: dict[str, int]
 
 
 class Manifest(Document):
@@ -86,6 +120,9 @@ class Manifest(Document):
     provenance: Provenance
     ticks: int
     texts: dict[str, int]
+    actions: dict[str, int]
+    # The checksum of recordings.json.
+    accounts: str
 
     @property
     def samples(self) -> int:
@@ -108,21 +145,3 @@ class Latest(Document):
 
     id: str
     earlier: list[str] = []
-
-
-class Failure(msgspec.Struct, frozen=True):
-    expectation: str
-    count: int
-    # The first few samples or shards at fault.
-    keys: list[str]
-
-
-class Verdict(Document):
-    # Fingerprint of the checks that were made.
-    checks: str
-    expectations: int
-    failures: list[Failure]
-
-    @property
-    def passed(self) -> bool:
-        return not self.failures

@@ -8,6 +8,9 @@ from .settings import Settings
 from .stored import Document
 from .trunks import Tally
 
+# Below this share of turns, the decoded camera is in doubt. It takes so many turns to tell.
+CAMERA_AGREEMENT, _ENOUGH_TURNS = 0.9, 20
+
 
 class Selection(msgspec.Struct, frozen=True):
     """Sources that were named together, with the filters and the limit that were given with them."""
@@ -121,10 +124,15 @@ class Entry(Document):
         return self.summary.agent if self.summary else None
 
     @property
+    def camera_agreement(self) -> float | None:
+        camera = self.summary.camera if self.summary else None
+        return camera.agreement if camera and camera.ticks >= _ENOUGH_TURNS else None
+
+    @property
     def warning(self) -> str | None:
         """What is doubtful about a recording that was kept."""
         camera = self.summary.camera if self.summary else None
-        if camera is None or camera.ticks < 20 or camera.agreement >= 0.9:
+        if camera is None or self.camera_agreement is None or camera.agreement >= CAMERA_AGREEMENT:
             return None
         cause = ""
         if camera.shift:

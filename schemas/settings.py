@@ -13,6 +13,7 @@ from .texts import RULES
 Positive = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Names = tuple[Annotated[str, Meta(min_length=1)], ...]
+Share = Annotated[float, Meta(ge=0, le=1)]
 Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
 # A trunk's frames are one JPEG, and a JPEG ends at 65,500 rows.
@@ -92,11 +93,38 @@ class LlmSettings(Section, frozen=True):
         return self.model not in ("", RULES)
 
 
+class Expectation(Section, frozen=True):
+    """A user's own, in Great Expectations' terms."""
+
+    type: str
+    kwargs: dict[str, Any] = {}
+    severity: Literal["error", "warning"] = "error"
+    description: str = ""
+
+
+class GateSettings(Section, frozen=True):
+    strict: Names = ()
+    expectations: tuple[Expectation, ...] = ()
+    max_contradicted: Share = 0.0
+    max_quarantined: Share = 0.1
+    max_fallback: Share = 0.2
+    min_codebook_usage: Share = 0.1
+    min_perplexity: Share = 0.02
+    max_repeated: Share = 0.2
+    max_still: Share = 0.05
+    max_off_pose: Share = 0.05
+    max_drift: Share = 0.25
+    max_shrinkage: Share = 0.1
+    token_limit: Positive = 4096
+    image_tokens: Annotated[int, Meta(ge=0, le=10**6)] = 64
+
+
 class Settings(Section, frozen=True):
     ingest: IngestSettings = IngestSettings()
     tokenizer: TokenizerSettings = TokenizerSettings()
     corpus: CorpusSettings = CorpusSettings()
     llm: LlmSettings = LlmSettings()
+    gate: GateSettings = GateSettings()
 
 
 def override(settings: Settings, changes: Mapping[str, Any], origin: str) -> Settings:

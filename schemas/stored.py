@@ -16,7 +16,7 @@ class Document(msgspec.Struct, kw_only=True):
 
 
 class Pointer(Document):
-    """Names the current tokenizer."""
+    """Names the current tokenizer, or what a report was made from."""
 
     id: str
 

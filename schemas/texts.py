@@ -1,11 +1,15 @@
 """A window of play, and the texts written about it."""
 
+from typing import Literal, get_args
+
 import msgspec
 
 from .stored import Document
 from .trunks import Event, Tally, Trunk
 
 RULES = "rules"
+TextKind = Literal["instruction", "memory", "caption", "thought"]
+TEXT_KINDS: tuple[TextKind, ...] = get_args(TextKind)
 
 
 class Window(msgspec.Struct, frozen=True):

@@ -1,47 +1,51 @@
 """A release's dataset card."""
 
+import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from string import Template
+from typing import Any
 
-from ..schemas.actions import TICKS_PER_HOUR
-from ..schemas.corpus import SPLITS, Manifest
-from ..schemas.texts import RULES
+import jinja2
+import msgspec
+from msgspec import inspect
 
-TINY_NOTE = "the `tiny` preset, which shows the pipeline at work but is too small for tokens of research quality"
+from ..schemas.corpus import SPLITS, Manifest, Sample
+from ..schemas.quality import Verdict
+from .wording import TINY_NOTE, duration_of_ticks
+
+_DTYPES = {inspect.StrType: "string", inspect.IntType: "int64"}
 
 
-def dataset_card(manifest: Manifest) -> str:
-    by_split = {split: [shard for shard in manifest.shards if shard.split == split] for split in SPLITS}
-    origin = manifest.provenance
-    quarantined = f" ({origin.quarantined:,} quarantined)" if origin.quarantined else ""
-    return Template(Path(__file__).with_name("card.md").read_text(encoding="utf-8")).substitute(
-        id=manifest.id,
-        data_files="\n".join(
-            f"  - split: {split}\n    path: shards/interaction-{split}-*.tar" for split in SPLITS if by_split[split]
-        ),
-        hours=duration(manifest.ticks / TICKS_PER_HOUR),
-        recordings=f"{origin.recordings:,} of {origin.listed:,} listed recordings{quarantined}",
-        splits="\n".join(
-            f"| {split} | {len(shards):,} | {sum(s.samples for s in shards):,} | {sum(s.steps for s in shards):,} |"
-            for split, shards in by_split.items()
-        ),
-        trunk_length=manifest.tokenizer.trunk_length,
-        window=manifest.settings.window,
-        split_by=manifest.settings.split_by,
-        sources="\n".join(f"- {_code(source)}" for source in origin.sources),
-        levels=list(manifest.tokenizer.levels),
-        tokenizer=manifest.tokenizer.id,
-        tiny=f" It is {TINY_NOTE}." if manifest.tokenizer.preset == "tiny" else "",
-        writers="\n".join(
-            f"| {_code(writer)} | {'rule-based' if writer == RULES else 'model-labelled'} | {count:,} |"
-            for writer, count in manifest.texts.items()
-        ),
+def dataset_card(manifest: Manifest, verdict: Verdict) -> str:
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    environment.filters |= {"n": lambda number: f"{number:,}", "code": _code, "played": duration_of_ticks}
+    return environment.from_string(Path(__file__).with_name("card.md").read_text(encoding="utf-8")).render(
+        m=manifest,
+        profile=verdict.profile,
+        warnings=verdict.failed("warning"),
+        splits={split: [shard for shard in manifest.shards if shard.split == split] for split in SPLITS},
+        settings={name: json.dumps(value) for name, value in msgspec.to_builtins(manifest.settings).items()},
+        # JSON is YAML too.
+        features=json.dumps(list(_features(Sample))),
+        tiny_note=TINY_NOTE,
     )
 
 
-def duration(hours: float) -> str:
-    return f"{hours:,.1f} hours" if hours >= 1 else f"{hours * 60:.1f} minutes"
+def _features(kind: type) -> Iterator[dict[str, Any]]:
+    """For Hugging Face's loader. It would guess from five samples, and fail on a list that is empty in those."""
+    yield {"name": "jpg", "dtype": "image"}
+    yield {"name": "json", **_feature(inspect.type_info(kind))}
+    yield from ({"name": name, "dtype": "string"} for name in ("__key__", "__url__"))
+
+
+def _feature(kind: inspect.Type) -> dict[str, Any]:
+    if isinstance(kind, inspect.StructType):
+        return {"struct": [{"name": field.encode_name, **_feature(field.type)} for field in kind.fields]}
+    if isinstance(kind, inspect.ListType):
+        (inner,) = _feature(kind.item_type).values()
+        return {"list": inner}
+    return {"dtype": _DTYPES.get(type(kind), "string")}
 
 
 def _code(name: str) -> str:

@@ -31,6 +31,12 @@ def merge_selections(
     return sorted(merged, key=lambda selection: selection.sources)
 
 
+def filter_terms(selection: Selection) -> str:
+    """As the flags that gave them."""
+    terms = [*(f"--version {one}" for one in selection.versions), *(f"--player {one}" for one in selection.players)]
+    return " ".join([*terms, *([f"--limit {selection.limit}"] if selection.limit else [])])
+
+
 def choose(groups: Sequence[tuple[Selection, list[Listing]]], known: Collection[str]) -> Chosen:
     """A limit takes the `known` ids first, so that a source that grows does not push them out."""
     candidates: dict[str, Listing] = {}

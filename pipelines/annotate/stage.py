@@ -9,6 +9,7 @@ from ...schemas.errors import OmnijarvisError
 from ...schemas.llm import Outbox, Request
 from ...schemas.recordings import Entry
 from ...schemas.texts import RULES, Texts
+from ...transforms.counting import summed
 from .. import layout
 from ..catalog import lacking
 from ..job import Job, Result
@@ -98,13 +99,18 @@ def _spending(job: Job, bill: Bill) -> Result:
     return counts | {"cost_usd": Endpoint(job.settings.llm).dollars(bill.dollars) if any(counts.values()) else 0.0}
 
 
+def text_outcomes(workspace: Store, folder: str, entries: list[Entry]) -> Counter[str]:
+    """What became of a model's texts at the check."""
+
+    def counts_of(entry: Entry) -> dict[str, int]:
+        return workspace.require(layout.texts(folder, entry.key), Texts).counts
+
+    return summed(noted(workspace, ("outcomes", folder), entries, counts_of))
+
+
 def _outcomes(workspace: Store, folder: str, entries: list[Entry]) -> Result:
     """Of all the corpus's texts, not only this run's."""
-    counts = Counter[str]()
-    for one in noted(
-        workspace, ("outcomes", folder), entries, lambda e: workspace.require(layout.texts(folder, e.key), Texts).counts
-    ):
-        counts.update(one)
+    counts = text_outcomes(workspace, folder, entries)
     total = counts["accepted"] + counts["repaired"] + counts["failed"]
     if counts["failed"] > _ALARMING * total:
         _log.warning(

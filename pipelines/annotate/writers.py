@@ -23,13 +23,12 @@ def model_writer(settings: LlmSettings) -> writer.Writer | None:
 
 def writer_id(settings: Settings) -> str:
     """Changes with anything that shapes the texts. Replies are cached apart from it, so a change may cost nothing."""
-    base = rules.VERSION, settings.corpus.window
+    base = rules.VERSION, check.VERSION, settings.corpus.window
     model, llm = model_writer(settings.llm), settings.llm
     if model is None:
         return fingerprint(RULES, base)
-    versions = writer.VERSION, check.VERSION
     return fingerprint(
-        llm.model, base, versions, model.prompts, model.reasoning_effort, llm.vision, llm.on_fault, llm.max_tokens
+        llm.model, base, writer.VERSION, model.prompts, model.reasoning_effort, llm.vision, llm.on_fault, llm.max_tokens
     )
 
 

@@ -72,7 +72,7 @@ def test_what_follows_two_dashes_goes_to_beam(recordings, tmp_path):
 
 def test_status_show_and_plan_in_words(built):
     assert "6 of 6 recordings" in attempt("status", "-w", built).out
-    assert "1 mine_block:oak_log" in attempt("show", vpt_name(0), "-w", built).out
+    assert "events   1 mine_block:oak_log" in attempt("show", vpt_name(0), "-w", built).out
     assert "up to date" in attempt("plan", "-w", built).out
     assert f"did you mean '{vpt_name(5)}'" in attempt("show", "000000000005", "-w", built).err
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import QUICK, attempt, omnijarvis, recordings_of, samples_of, shards_of, start
-from tests.made_up import chopping, number_on, vpt_name, write_recording
+from tests.made_up import chopping, number_on, vpt_name, walk, write_recording
 
 
 def release_of(workspace):
@@ -59,6 +60,27 @@ def test_the_manifest_checksums_and_card_describe_the_release(built):
     example = re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]
     printed = subprocess.run([sys.executable, "-c", example], cwd=release, capture_output=True, check=True).stdout
     assert len(printed.splitlines()) == 3 * list(splits.values()).count("train")
+
+
+def test_hugging_face_datasets_loads_the_release_as_it_is(workspace, source, tmp_path):
+    # The loader guesses types from the first samples. These have no events, inventory or history.
+    write_recording(source, "a walk", walk(16 * 2 * 60))
+    release = omnijarvis("run", source, "-w", workspace, "--set=corpus.samples_per_shard=500")["release"]
+    code = (
+        "import datasets, json, sys; corpus = datasets.load_dataset(sys.argv[1]); "
+        "print(json.dumps({split: {one['__key__']: [one['json'], one['jpg'].width] for one in rows} "
+        "for split, rows in corpus.items()}))"
+    )
+    offline = {"HF_HOME": str(tmp_path / "hf"), "HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    loaded = json.loads(subprocess.check_output([sys.executable, "-c", code, release], env=os.environ | offline))
+    expected = {"train": {}, "validation": {}}
+    for sample in samples_of(release):
+        expected[sample["__url__"].split("-")[-2]][sample["__key__"]] = [sample["json"], 320]
+    assert loaded == expected
+    card = Path(release, "README.md").read_text()
+    for split, samples in expected.items():
+        steps = sum(len(sample["steps"]) for sample, _ in samples.values())
+        assert f"| {split} | 1 | {len(samples)} | {steps} |" in card
 
 
 def test_a_rerun_in_a_copied_workspace_does_nothing_and_imports_nothing_heavy(workspace, built):
@@ -160,13 +182,14 @@ def test_the_real_recordings(data, tmp_path):
     }
     assert samples["shabby"]["memory"] == ""
     assert "iron" in samples["lovely"].pop("memory")
+    assert "iron" in json.dumps(samples["lovely"]["facts"].pop("history"))
     assert "iron" not in json.dumps(samples["lovely"])
 
 
 def test_the_demo(tmp_path):
     outcome = attempt("demo", "-w", tmp_path, "--episodes", 2, "--workers", 1, "--set", "tokenizer.steps=2")
     samples = [sample["json"] for sample in samples_of(release_of(tmp_path))]
-    assert outcome.out.splitlines()[-1].endswith(str(release_of(tmp_path)))
+    assert outcome.out.splitlines()[-2].endswith(str(release_of(tmp_path)))
     assert any(sample["instruction"] in outcome.out for sample in samples)
     assert "tree" in {event["name"] for sample in samples for step in sample["steps"] for event in step["events"]}
     assert done(omnijarvis("demo", "-w", tmp_path, "--episodes", 2)) == {}

@@ -18,7 +18,18 @@ from tests.services.conftest import ROOT, program
 
 DAG = "omnijarvis_corpus"
 KEY = "sk-made-up-0123456789"
-TASKS = ["plan", "ingest", "ensure_tokenizer", "tokenize", "annotate", "pack", "validate", "publish"]
+TASKS = [
+    "plan",
+    "ingest",
+    "ensure_tokenizer",
+    "tokenize",
+    "annotate",
+    "pack",
+    "validate",
+    "publish",
+    "published",
+    "report",
+]
 
 
 class Airflow:
@@ -106,6 +117,8 @@ def test_it_publishes_skips_goes_on_and_stops_at_the_gate(airflow, tmp_path):
     airflow.options["flags"].append("--set=corpus.samples_per_shard=2")
     states = airflow.run()
     assert (states["validate"], airflow.tries["validate"], states["publish"]) == ("failed", 1, "upstream_failed")
+    assert "Failed the gate" in Path(airflow.values["report"]["path"]).read_text()
+    assert airflow.query("select state from dag_run order by id desc limit 1") == [("failed",)]
     assert (airflow.releases(), omnijarvis("status", "-w", workspace)["release"]) == ([first, second], second)
 
 

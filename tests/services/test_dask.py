@@ -62,7 +62,6 @@ def test_a_cluster_gives_the_shards_of_a_local_run_within_the_budget(s3, cluster
     assert shards_in(result["release"]) == shards_in(omnijarvis("status", "-w", built)["release"])
     tasks = [task for task in stream.data if "from_sequence" in str(task["key"])]
     stages = result["stages"]
-    print({str(task["key"])[:70] for task in stream.data})
     assert len(tasks) == sum(stages[stage]["done"] for stage in ("ingest", "tokenize", "annotate", "pack", "validate"))
     assert {task["worker"] for task in tasks} == names_in(cluster).keys()
 

@@ -13,7 +13,7 @@ from omnijarvis.pipelines.annotate.writers import model_writer
 from omnijarvis.schemas.settings import LlmSettings
 from omnijarvis.transforms.grounding.check import check_text
 from omnijarvis.transforms.grounding.verbs import VERBS
-from omnijarvis.transforms.text.rules import write_window
+from omnijarvis.transforms.text.rules import phrase_window
 from tests.windows import trunk, window
 
 HELD = {"oak_log": 3, "cobblestone": 21, "wooden_pickaxe": 1, "stick": 4}
@@ -171,7 +171,7 @@ def windows(data):
 
 def test_every_rule_based_text_about_the_real_logs_is_true(windows):
     for play in (msgspec.structs.replace(one, index=seed) for one in windows for seed in range(5)):
-        texts = write_window(play)
+        texts = phrase_window(play)
         assert check_text(texts.instruction.text, "instruction", play) == []
         assert not texts.memory.text or check_text(texts.memory.text, "memory", play) == []
         for step, one in enumerate(texts.steps):

@@ -1,7 +1,9 @@
 import re
 
+import msgspec
 import pytest
 
+from omnijarvis.transforms.grounding.check import check_text
 from omnijarvis.transforms.text.nouns import counted
 from omnijarvis.transforms.text.rules import write_window
 from tests.windows import trunk, window
@@ -82,3 +84,19 @@ def test_a_thought_intends_its_outcome_and_does_not_report_it():
 def test_a_thought_that_looks_ahead_names_each_thing_once():
     chop = trunk({"mine_block:oak_log": 1})
     assert all(one.steps[0].thought.text.count("oak log") == 1 for one in variants(trunk(), chop, chop))
+
+
+def test_a_name_that_the_checker_misreads_is_left_unsaid():
+    modded = "diamond_grinder"
+    play = window(trunk({f"craft_item:{modded}": 2}, {modded: 2}), history={f"craft_item:{modded}": 3})
+    texts = write_window(play)
+    assert (texts.memory.text, texts.steps[0].caption.text) == ("", "No menu is open.")
+    assert check_text(texts.instruction.text, "instruction", play) == []
+
+
+@pytest.mark.parametrize("name", ["mushroom_stew", "white_shulker_box", "cooked_mutton"])
+def test_the_games_own_odd_names_are_said(name):
+    for texts in variants(trunk({f"craft_item:{name}": 2}, {name: 2})):
+        assert all(
+            name.split("_")[1] in one.text for one in (texts.instruction, *msgspec.structs.astuple(texts.steps[0]))
+        )

@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...schemas.texts import Window
+from ...schemas.texts import TextKind, Window
 from ...schemas.trunks import Inventory, Tally
 from ..text.deeds import TOOL
 from ..windows import totals
 from .claims import Claim, claims_in
-from .moods import Kind
 from .things import Names, mined_from, smelted_into
 from .tokens import normalise, sentences
 from .verbs import Relation
@@ -53,7 +52,7 @@ class _Facts(NamedTuple):
     period: str
 
 
-def check_text(text: str, kind: Kind, window: Window, step: int = 0) -> list[Fault]:
+def check_text(text: str, kind: TextKind, window: Window, step: int = 0) -> list[Fault]:
     """`step` is the trunk of a caption or a thought."""
     if not text.strip() or len(text) > MAX_LENGTH:
         return [Fault("form", f"it must be a text of 1 to {MAX_LENGTH} characters")]
@@ -90,7 +89,7 @@ def _check_screen(words: str, screen: str) -> list[Fault]:
     return []
 
 
-def _facts(claim: Claim, kind: Kind, window: Window, step: int) -> _Facts:
+def _facts(claim: Claim, kind: TextKind, window: Window, step: int) -> _Facts:
     if kind == "instruction":
         held = Counter(window.trunks[0].inventory) | Counter(window.trunks[-1].inventory_after)
         before = window.history if claim.mood == "fact" or claim.relation == "source" else []

@@ -7,8 +7,9 @@ is part of the play, so that doubt seldom rejects a text.
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ...schemas.texts import TextKind
 from . import words as w
-from .moods import Kind, Mood, begins_supposing, mood_of, tells_possession
+from .moods import Mood, begins_supposing, mood_of, tells_possession
 from .sentence import Sentence
 from .things import Thing
 from .tokens import Amount, Token
@@ -41,14 +42,14 @@ _AT_HAND = _Frame("source", "fact")
 _MAKING = ("craft", "build", "get", "smelt")
 
 
-def claims_in(sentences: list[list[Token]], kind: Kind) -> list[Claim]:
+def claims_in(sentences: list[list[Token]], kind: TextKind) -> list[Claim]:
     named: list[Token] = []
     return [claim for tokens in sentences for claim in _Reader(kind, Sentence(tokens), named).read()]
 
 
 @dataclass
 class _Reader:
-    kind: Kind
+    kind: TextKind
     text: Sentence
     # The things that earlier words named, which a pronoun may stand for.
     named: list[Token]

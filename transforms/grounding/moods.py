@@ -2,18 +2,18 @@
 
 from typing import Literal
 
+from ...schemas.texts import TextKind
 from . import words as w
 from .sentence import Sentence
 from .verbs import VERBS, Verb
 
-Kind = Literal["instruction", "memory", "caption", "thought"]
 # `asked` is what an instruction wants done. `unreal` is an intention, a purpose, a condition or general knowledge.
 Mood = Literal["fact", "asked", "unreal"]
 
 _HOLDERS = w.SUBJECTS | w.CARRYING | w.BELONGINGS | w.JOINERS | {"", "which", "while", "do", "does", "menu"}
 
 
-def mood_of(sentence: Sentence, at: int, verb: Verb, kind: Kind, last: Mood | None) -> Mood:
+def mood_of(sentence: Sentence, at: int, verb: Verb, kind: TextKind, last: Mood | None) -> Mood:
     """`last` is the mood of the verb before, which a verb joined to it shares."""
     before_at = sentence.beside(at, -1)
     before = sentence.word(before_at)
@@ -35,7 +35,7 @@ def mood_of(sentence: Sentence, at: int, verb: Verb, kind: Kind, last: Mood | No
     return "fact" if told else "unreal"
 
 
-def _looks_back(sentence: Sentence, at: int, verb: Verb, before: str, kind: Kind) -> bool:
+def _looks_back(sentence: Sentence, at: int, verb: Verb, before: str, kind: TextKind) -> bool:
     if before in ("avoid", "without", "of", "from", "risk", "worth"):
         return False
     if before in ("been", "finished", "done") or verb.relation == "die":
@@ -62,7 +62,7 @@ def tells_possession(sentence: Sentence, at: int) -> bool:
     return sentence.word(sentence.beside(at, -1)) in _HOLDERS and sentence.word(sentence.beside(at, 1)) != "to"
 
 
-def begins_supposing(sentence: Sentence, at: int, kind: Kind, *, asked: bool) -> bool:
+def begins_supposing(sentence: Sentence, at: int, kind: TextKind, *, asked: bool) -> bool:
     """Whether a purpose or a condition begins here. `asked` says that the sentence has asked for something already."""
     word, after = sentence.word(at), sentence.word(at + 1)
     if word in ("if", "unless", "whether", "whatever"):

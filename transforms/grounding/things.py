@@ -22,10 +22,12 @@ _HEADS = (
     "flesh pearl pane gate"
 )
 _IRREGULAR = {"leaves": "leaf", "loaves": "loaf", "wolves": "wolf", "endermen": "enderman", "cacti": "cactus"}
+_DISHES = ("mushroom stew", "rabbit stew", "suspicious stew", "beetroot soup")
 _SYNONYMS = {
     "cobble": "cobblestone", "workbench": "crafting_table", "table": "crafting_table", "steak": "cooked_beef",
     "pork": "porkchop", "pork chop": "porkchop", "lapis": "lapis_lazuli", "oven": "furnace",
     "crafting bench": "crafting_table", "bucket of water": "water_bucket", "bucket of lava": "lava_bucket",
+    **{f"bowl of {dish}": dish.replace(" ", "_") for dish in _DISHES},
     "bucket of milk": "milk_bucket", "redstone dust": "redstone", "trap door": "oak_trapdoor",
 }  # fmt: skip
 # Words that mean more than the one thing, if any, that the game calls so.
@@ -98,7 +100,7 @@ def singular(word: str) -> str:
     """Need not be English: both the game's names and the text go through it."""
     if word in _IRREGULAR:
         return _IRREGULAR[word]
-    return re.sub(r"(?<=ch|sh|to)es$|(?<![su])s$", "", re.sub("ies?$", "y", word))
+    return re.sub(r"(?<=ch|sh|to|ox)es$|(?<![su])s$", "", re.sub("ies?$", "y", word))
 
 
 @functools.cache

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from ...schemas.llm import Image, Message, Reply, Request
 from ...schemas.settings import LlmSettings
 from ...schemas.stored import fingerprint
-from ...schemas.texts import StepTexts, Text, Window, WindowTexts
+from ...schemas.texts import StepTexts, Text, TextKind, Window, WindowTexts
 from ..grounding.check import Fault, check_text
-from ..grounding.moods import Kind
+from ..samples import text_label
 from ..text import rules
 from .records import memory_record, window_record
 from .replies import clean, content_of, object_in
@@ -32,7 +32,7 @@ _QUOTED_LENGTH = 6000
 
 
 class Slot(NamedTuple):
-    kind: Kind
+    kind: TextKind
     step: int = 0
 
 
@@ -97,7 +97,7 @@ class Writer:
 
     def _repair(self, request: Request, reply: Reply, faults: dict[Slot, list[Fault]]) -> Request:
         lines = [
-            f"- {fault.explanation}" if fault.name in _REPLY_FAULTS else f"- {_label(slot)}: {fault.explanation}"
+            f"- {fault.explanation}" if fault.name in _REPLY_FAULTS else f"- {text_label(*slot)}: {fault.explanation}"
             for slot, found in faults.items()
             for fault in found
         ]
@@ -109,7 +109,7 @@ class Writer:
         """The rule-based texts stand wherever the model's did not pass."""
         plain = functools.cache(lambda: rules.write_window(window))
 
-        def text(kind: Kind, step: int = 0) -> Text:
+        def text(kind: TextKind, step: int = 0) -> Text:
             if Slot(kind, step) in passed:
                 return Text(passed[Slot(kind, step)], self.settings.model)
             return getattr(plain().steps[step] if kind in ("caption", "thought") else plain(), kind)
@@ -124,10 +124,6 @@ _TEXT = {"type": "string"}
 def _object(**fields: dict[str, Any]) -> dict[str, Any]:
     """In the strict form: every field required, and no others."""
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-
-
-def _label(slot: Slot) -> str:
-    return f"the {slot.kind} of step {slot.step + 1}" if slot.kind in ("caption", "thought") else f"the {slot.kind}"
 
 
 def _review(reply: Reply, slots: list[Slot], window: Window) -> tuple[dict[Slot, str], dict[Slot, list[Fault]]]:

@@ -49,7 +49,7 @@ REASONS = {
     "stone": ("stone makes sturdier tools", "I could use more stone", "the way on leads through stone"),
     "rock": ("there are blocks in my way", "I want to get through here"),
     "smelt": ("raw materials are of little use as they are", "better gear takes refined materials"),
-    "food": ("cooked food is more filling", "I'll need a good meal sooner or later"),
+    "food": ("a hot meal is more filling", "I'll need a good meal sooner or later"),
     "tool": ("better gear makes the work easier", "I need the right equipment for what comes next"),
     "station": ("the next recipes need a place to work", "I can't make everything by hand"),
     "parts": ("the next recipes call for wooden parts", "wood is more useful once it is worked"),

@@ -3,8 +3,9 @@
 import re
 from random import Random
 
-from ...schemas.texts import StepTexts, Text, Window, WindowTexts
+from ...schemas.texts import StepTexts, Text, TextKind, Window, WindowTexts
 from ...schemas.trunks import Inventory, Pose, Tally, Trunk
+from ..grounding.check import check_text
 from . import phrases
 from .activity import activity_of
 from .deeds import TOOL, Deed, clauses, deeds_of, foremost, milestones, mishaps
@@ -14,6 +15,7 @@ from .views import gaze_of, height_of
 # Raise it when the same window would get other texts.
 VERSION = 1
 
+_BARE_CAPTIONS = {True: "No menu is open.", False: "A menu is open."}
 # What a product is made of, where that is the natural reason for making it.
 _MADE_FROM = (
     (r"(\w+)_planks", r"\1_log"),
@@ -27,6 +29,24 @@ _MADE_FROM = (
 
 
 def write_window(window: Window) -> WindowTexts:
+    """The gate holds these texts against the checker, which can misread an unusual name. Such a text names nothing."""
+    texts = phrase_window(window)
+
+    def checked(text: Text, kind: TextKind, step: int, plain: str) -> Text:
+        return Text(plain) if text.text and check_text(text.text, kind, window, step) else text
+
+    def doing(trunks: list[Trunk]) -> str:
+        return phrases.DOINGS[activity_of(trunks).kind][0]
+
+    steps = list(texts.steps)
+    for number, (trunk, one) in enumerate(zip(window.trunks, texts.steps, strict=True)):
+        caption = checked(one.caption, "caption", number, _BARE_CAPTIONS[trunk.screen == "world"])
+        steps[number] = StepTexts(caption, checked(one.thought, "thought", number, f"I will {doing([trunk])}."))
+    instruction = checked(texts.instruction, "instruction", 0, sentence(doing(window.trunks)))
+    return WindowTexts(instruction, checked(texts.memory, "memory", 0, ""), steps)
+
+
+def phrase_window(window: Window) -> WindowTexts:
     def dice(*text: object) -> Random:
         # Each text has its own seed, so that no text's wording depends on what another one knows.
         return Random(f"{window.recording}/{window.index}/{text}")

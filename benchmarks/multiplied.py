@@ -1,0 +1,61 @@
+"""Large made-up workspaces: one recording's outputs under many names."""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+
+from msgspec.structs import replace
+
+from omnijarvis.pipelines import layout
+from omnijarvis.pipelines.catalog import load_catalog, save_catalog
+from omnijarvis.pipelines.memory import recall
+from omnijarvis.pipelines.sources.folders import list_path
+from omnijarvis.pipelines.stores import Store
+from omnijarvis.transforms.cataloguing import attempt_of, output_key
+
+from .real_logs import blank_video
+
+_ITEMS = ("oak_log", "stone", "dirt", "coal_ore", "iron_ore", "gravel", "andesite", "sand")
+
+
+def write_first(source: Path, ticks: int, events: int = 0) -> None:
+    """A recording with tiny images, in which something is mined so many times."""
+    source.mkdir()
+    blank_video(source / "play0.mp4", ticks + 1)
+    dice, mined = Random(0), dict.fromkeys(_ITEMS, 9)
+    with (source / "play0.jsonl").open("w") as log:
+        for _ in range(ticks):
+            mined[dice.choice(_ITEMS)] += dice.random() < events / ticks
+            stats = {f"minecraft.mine_block:minecraft.{name}": count for name, count in mined.items()}
+            stats["minecraft.custom:minecraft.time_since_death"] = 5000
+            inventory = [{"type": name, "quantity": count} for name, count in mined.items()]
+            keyboard = {"keys": [f"key.keyboard.{dice.choice('wwwad')}"]}
+            print(
+                json.dumps({"keyboard": keyboard, "isGuiOpen": False, "stats": stats, "inventory": inventory}), file=log
+            )
+
+
+def multiply(workspace: Store, source: Path, recordings: int, outputs: Callable[[str], list[str]]) -> None:
+    """Give the workspace's one recording more names. `outputs` lists the files to link for an output key."""
+    for number in range(1, recordings):
+        for extension in ("mp4", "jsonl"):
+            os.link(source / f"play0.{extension}", source / f"play{number}.{extension}")
+    catalog, settings = load_catalog(workspace), recall(workspace).settings
+    (first,) = catalog.entries.values()
+    for listing in list_path(source):
+        key = output_key(listing, first.digest or "", settings.ingest)
+        if key != first.key:
+            for original, copy in zip(outputs(first.key), outputs(key), strict=True):
+                os.link(workspace.locate(original), workspace.locate(copy))
+        catalog.entries[listing.id] = replace(
+            first, listing=listing, key=key, attempt=attempt_of(listing, settings.ingest)
+        )
+    save_catalog(workspace, catalog)
+
+
+def up_to_texts(workspace: Store) -> Callable[[str], list[str]]:
+    """For a workspace with one tokenizer and one writer."""
+    (tokenizer,), (writer,) = workspace.names(layout.TOKENS), workspace.names(layout.TEXTS)
+    return lambda key: [*layout.trunk_files(key), layout.tokens(tokenizer, key), layout.texts(writer, key)]

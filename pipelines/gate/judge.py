@@ -1,0 +1,59 @@
+"""From what was read to a verdict."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+
+from ...schemas.arrow import SAMPLE_ROWS
+from ...schemas.quality import Outcome, Profile
+from ...schemas.settings import GateSettings
+from ...transforms.quality.checks import Check, checks_for
+from ...transforms.quality.profile import profile_of
+from ...transforms.quality.tables import Evidence, corpus_table, file_table, recording_table, sample_table
+from .expectations import NAMED_ROWS, run_checks
+
+
+class Judgement(NamedTuple):
+    outcomes: list[Outcome]
+    profile: Profile
+    data_docs: dict[str, bytes]
+
+
+def judge(evidence: Evidence, gate: GateSettings, before: Profile | None) -> Judgement:
+    rows = pa.concat_tables([SAMPLE_ROWS.empty_table(), *evidence.rows])
+    samples = sample_table(evidence, rows, gate)
+    profile = profile_of(evidence.manifest, rows, samples, evidence.readings)
+    tables = {
+        "files": file_table(evidence),
+        "samples": samples,
+        "recordings": recording_table(evidence, samples),
+        "corpus": corpus_table(evidence, samples, profile, before),
+    }
+    checks = checks_for(gate, evidence.manifest, profile, before)
+    results, data_docs = run_checks(tables, [check for check in checks if not check.skip])
+    return Judgement([_outcome(check, results.get(check.id), tables) for check in checks], profile, data_docs)
+
+
+def _outcome(check: Check, result: Any, tables: dict[str, pd.DataFrame]) -> Outcome:
+    named = (check.id, check.title, check.severity)
+    if check.skip:
+        return Outcome(*named, "skipped", check.skip)
+    table: Any = tables[check.table]
+    if check.table == "corpus":
+        figure, (bound, limit) = table[check.kwargs["column"]][0], list(check.kwargs.items())[1]
+        detail = f"{figure:.3g}; at {'least' if bound == 'min_value' else 'most'} {limit:g}"
+        table = tables["samples"]
+        rows = table.index[table[check.blame] > 0] if check.blame else []
+        count = len(rows)
+    else:
+        count, rows = result.result.get("unexpected_count", 0), result.result.get("partial_unexpected_index_list") or []
+        allowed = f"; up to {1 - mostly:.0%} may" if (mostly := check.kwargs.get("mostly", 1)) < 1 else ""
+        detail = f"{count:,} of {len(table):,} {check.table} fail{allowed}"
+        if "unexpected_count" not in result.result:
+            detail = f"found {result.result.get('observed_value')}"[:200]
+    if result.success:
+        return Outcome(*named, "passed", detail)
+    culprits = table.loc[list(rows[:NAMED_ROWS])]
+    recordings = list(dict.fromkeys(filter(None, culprits.get("recording", ()))))
+    return Outcome(*named, "failed", detail, int(count), list(dict.fromkeys(culprits["key"])), recordings)

@@ -1,0 +1,53 @@
+"""Check a release that someone downloaded. It is only read."""
+
+import tempfile
+from dataclasses import replace
+
+from ...schemas.corpus import Manifest
+from ...schemas.errors import OmnijarvisError, UsageError
+from ...schemas.quality import Accounts, Verdict
+from .. import layout
+from ..job import Job, Result
+from ..stores import Store, open_store
+from ..tokenizers import read_tokenizer
+from .reading import ShardFile, load_readings, load_rows, read_back
+from .stage import read_accounts, verdict_result
+
+
+def validate_release(job: Job) -> Result:
+    """The job's `workspace` is the release."""
+    release = job.workspace
+    if job.runner.name != "local":
+        raise UsageError("a release is checked on this machine: leave out --runner")
+    manifest = release.load(layout.MANIFEST, Manifest)
+    if manifest is None:
+        raise UsageError(f"{release.root} is not a release: it has no {layout.MANIFEST}")
+    if not manifest.shards:
+        raise OmnijarvisError(f"{release.locate(layout.MANIFEST)} is damaged: it lists no shard")
+
+    from ...transforms.quality.tables import Evidence
+    from .judge import judge
+
+    shards = [ShardFile(shard.path, shard.path) for shard in manifest.shards]
+    with tempfile.TemporaryDirectory() as folder, (scratch := open_store(folder)).lease("validate"):
+        done = read_back(replace(job, workspace=scratch), release, manifest, shards)
+        rows, readings = load_rows(scratch, manifest, shards), load_readings(scratch, manifest, shards)
+    accounts = read_accounts(release, layout.RECORDINGS, manifest)
+    files = {layout.RECORDINGS: accounts is not None, "tokenizer": _has_its_tokenizer(release, manifest)}
+    # A loader that is given `shards/*` would take these too.
+    files |= dict.fromkeys({f"{layout.SHARDS}/{name}" for name in _tars(release)} - {one.key for one in shards}, False)
+    evidence = Evidence(manifest, rows, readings, accounts or Accounts([]), files)
+    outcomes, profile, _ = judge(evidence, job.settings.gate, None)
+    return {"done": done, "reused": 0, **verdict_result(Verdict("", manifest.id, outcomes, profile))}
+
+
+def _tars(release: Store) -> list[str]:
+    return sorted(name for name in release.names(layout.SHARDS) if name.endswith(".tar") and name[0] != ".")
+
+
+def _has_its_tokenizer(release: Store, manifest: Manifest) -> bool:
+    try:
+        found = read_tokenizer(release, "tokenizer/")
+    except OmnijarvisError:
+        return False
+    return found is not None and found[0].id == manifest.tokenizer.id

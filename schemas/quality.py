@@ -1,0 +1,119 @@
+"""What the gate reads, measures and decides."""
+
+from typing import Literal
+
+import msgspec
+
+from .stored import Document
+
+Severity = Literal["error", "warning"]
+Counts = dict[str, int]
+
+
+class RecordingAccount(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Each of its `lines` is a tick of some sample, or was `dropped` at ingest, or `left_out` of the pack."""
+
+    id: str
+    # Why it is quarantined, if it is.
+    fault: str | None = None
+    # Names its trunks in the workspace.
+    key: str = ""
+    version: str | None = None
+    agent: str | None = None
+    lines: int = 0
+    dropped: Counts = {}
+    left_out: Counts = {}
+    repairs: Counts = {}
+    # The share of turns on which the decoded camera matches the logged yaw, if there are enough to tell.
+    camera_agreement: float | None = None
+
+
+class Accounts(Document):
+    """What became of every recording that a pack was made from."""
+
+    recordings: list[RecordingAccount]
+
+
+class ShardReading(Document):
+    """What was found in a shard, beyond the row for each sample. It is written after those."""
+
+    sha256: str | None
+    bytes: int
+    # Whether the tar file is sound up to its end mark.
+    whole: bool
+    events: Counts = {}
+    # Samples that have each step of the tech tree among their events.
+    milestones: Counts = {}
+    # For each kind of text: how many have each length in words, and how many each writer wrote.
+    lengths: dict[str, dict[int, int]] = {}
+    writers: dict[str, Counts] = {}
+
+
+class TextFigures(msgspec.Struct, frozen=True):
+    count: int
+    distinct: int
+    # How often the commonest text occurs.
+    commonest: int
+    lengths: dict[int, int]
+    writers: Counts
+
+
+class CodeFigures(msgspec.Struct, frozen=True):
+    tokenizer: str
+    possible: int
+    used: int
+    perplexity: float
+    # Both over what so many steps would show if all codes were equally likely.
+    usage: float
+    evenness: float
+
+
+class Profile(msgspec.Struct, frozen=True):
+    """A corpus in figures, counted from its shards."""
+
+    samples: Counts
+    steps: int
+    ticks: int
+    recordings: int
+    # An estimate: see the `gate.image_tokens` setting.
+    tokens: int
+    ticks_by_version: Counts
+    ticks_by_player: Counts
+    actions: Counts
+    events: Counts
+    milestones: Counts
+    texts: dict[str, TextFigures]
+    codes: CodeFigures
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """How one expectation came out."""
+
+    id: str
+    expectation: str
+    severity: Severity
+    state: Literal["passed", "failed", "skipped"]
+    # What was measured against which limit, or why it was skipped.
+    detail: str = ""
+    # How many samples, shards or recordings are at fault, and the first few of them.
+    count: int = 0
+    keys: list[str] = []
+    recordings: list[str] = []
+
+
+class Verdict(Document):
+    # Fingerprint of the pack, the settings and the checks.
+    checks: str
+    pack: str
+    outcomes: list[Outcome]
+    profile: Profile
+    # The release before it, and that one's figures.
+    previous: str | None = None
+    previous_profile: Profile | None = None
+
+    def failed(self, severity: Severity) -> list[Outcome]:
+        return [one for one in self.outcomes if one.state == "failed" and one.severity == severity]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failed("error")

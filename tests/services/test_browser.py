@@ -1,0 +1,121 @@
+"""The report in Chromium, opened from disk."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.conftest import attempt, omnijarvis
+from tests.llm_server import LlmServer, completion, is_memory, true_texts
+from tests.made_up import chopping, write_recording
+from tests.services.conftest import program
+from tests.tampering import edit_json
+
+MARKUP = "<img src=x onerror=alert(1)><script>alert(2)<\\script>\"'{{ 7*7 }}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    page, trouble = browser.new_page(viewport={"width": 1280, "height": 720}, offline=True), []
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", trouble.append)
+    page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))
+    yield page
+    page.close()
+    assert trouble == []
+
+
+@pytest.fixture
+def report(built, tmp_path):
+    """A copy, since a report must stand alone."""
+    return Path(shutil.copytree(next(built.glob("reports/*")), tmp_path / "a #report")) / "index.html"
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (360, 740)])
+def test_the_first_screen_has_the_verdict_and_nothing_is_too_wide(page, report, size):
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    page.goto(report.as_uri())
+    expect(page.locator("#verdict")).to_have_text("Passed the gate")
+    expect(page.locator("#headline")).to_be_in_viewport(ratio=1)
+    assert page.locator("#headline dd").all_inner_texts()[:4] == ["0.4 minutes", "6", "18", "150"]
+    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
+    script = "all => all.flatMap(one => ['src', 'poster', 'href'].map(name => one.getAttribute(name)))"
+    targets = page.eval_on_selector_all("[src], [poster], a[href]", script)
+    for target in filter(None, targets):
+        assert page.locator(target).count() if target[0] == "#" else (report.parent / target).is_file()
+
+
+def test_a_clip_plays_and_its_timeline_seeks(page, report):
+    page.goto(report.as_uri())
+    step = page.locator(".step").first
+    step.scroll_into_view_if_needed()
+    expect(step.locator("img")).to_have_js_property("naturalWidth", 320)
+    video = step.locator("video")
+    video.click()
+    expect(video).to_have_js_property("videoWidth", 128)
+    expect(video).to_have_js_property("paused", False)
+    row = step.locator("svg").first
+    row.click(position={"x": row.bounding_box()["width"] * 0.75, "y": 3})
+    expect(video).to_have_js_property("paused", True)
+    assert video.evaluate("video => video.currentTime") == pytest.approx(0.6, abs=0.02)
+    page.locator("#atlas video").first.click()
+    expect(page.locator("#atlas video").first).to_have_js_property("videoWidth", 128)
+
+
+def test_search_by_text_and_item(page, report):
+    page.goto(report.as_uri())
+    shown = page.locator(".sample:visible")
+    expect(shown).to_have_count(18)
+    page.select_option("#by-item", "birch log")
+    expect(shown).to_have_count(6)
+    page.fill("#by-text", "BIRCH_log 000000000004")
+    expect(shown).to_have_count(3)
+    page.fill("#by-text", "netherite")
+    expect(page.locator("#found")).to_have_text("0 shown")
+
+
+def test_a_failed_pack_leads_to_its_sample_and_text_stays_text(page, workspace, source):
+    def hostile(body):
+        texts = true_texts(body)
+        return completion(json.dumps(texts if is_memory(body) else texts | {"instruction": f"Look around {MARKUP}"}))
+
+    write_recording(source, MARKUP, chopping(20))
+    (source / f"bad {MARKUP}.mp4").touch()
+    omnijarvis("ingest", source, "-w", workspace)
+    with LlmServer() as server:
+        server.respond = hostile
+        omnijarvis("annotate", "-w", workspace, "--llm-model", MARKUP, "--llm-base-url", server.url)
+    lie = {"text": "Mine three diamonds.", "writer": "rules"}
+    edit_json(
+        max(workspace.glob("texts/*/*"), key=lambda path: path.stat().st_mtime),
+        lambda texts: texts["windows"][0].update(instruction=lie),
+    )
+    kind, kwargs = "expect_column_values_to_be_in_set", '{column="instruction", value_set=["x"]}'
+    own = f'[{{type="{kind}", kwargs={kwargs}, severity="warning"}}]'
+    outcome = attempt("run", "-w", workspace, f"--set=gate.expectations={own}", "--json")
+    path = Path(outcome.json["stages"]["report"]["path"])
+    assert not [doc for doc in path.parent.glob("data-docs/**/*.html") if "onerror=alert" in doc.read_text()]
+
+    page.goto(path.as_uri())
+    expect(page.locator("#verdict")).to_have_text("Failed the gate")
+    expect(page.locator("#quarantine")).to_contain_text(f"bad {MARKUP}")
+    expect(page.locator(".sample").last).to_contain_text(f"Look around {MARKUP}")
+    assert (page.locator("script").count(), page.locator("img[src=x]").count()) == (1, 0)
+    page.select_option("#by-writer", "rules")
+    expect(page.locator(".sample:visible")).to_have_count(1)
+    page.fill("#by-text", "netherite")
+    page.locator("header .bad a").first.click()
+    culprit = page.locator(".sample:target")
+    expect(culprit).to_be_in_viewport()
+    expect(culprit).to_contain_text('The instruction: it gives "three diamonds" as mined')
+    expect(culprit.locator(".step").first).to_contain_text("lines 1\N{EN DASH}16 of the log")

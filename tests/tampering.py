@@ -1,0 +1,67 @@
+"""Plant defects in shards."""
+
+import hashlib
+import io
+import json
+import tarfile
+
+from PIL import Image
+
+
+def shard_files(workspace):
+    pack = json.loads((workspace / "pack.json").read_bytes())
+    return [workspace / "shards" / f"{key}.tar" for key in pack["packed"]]
+
+
+def members_of(path):
+    with tarfile.open(path) as archive:
+        return [[member.name, archive.extractfile(member).read()] for member in archive]
+
+
+def rewrite(path, members):
+    with tarfile.open(path, "w") as archive:
+        for name, content in members:
+            info = tarfile.TarInfo(name)
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content))
+
+
+def edit_json(path, change):
+    document = json.loads(path.read_bytes())
+    change(document)
+    path.write_text(json.dumps(document))
+
+
+class Release:
+    """A release in memory, as a careless tool might rewrite it: `save` makes the manifest agree."""
+
+    def __init__(self, folder):
+        self.folder, self.manifest = folder, json.loads((folder / "manifest.json").read_bytes())
+        self.accounts = json.loads((folder / "recordings.json").read_bytes())
+        self.samples = []
+        for shard in self.manifest["shards"]:
+            members = members_of(folder / shard["path"])
+            for (name, image), (_, text) in zip(members[::2], members[1::2], strict=True):
+                self.samples.append({"key": name[:-4], "shard": shard, "jpg": image, "json": json.loads(text)})
+        # Two steps, of which the second has an event.
+        self.first = next(one for one in self.samples if one["json"]["steps"][0]["first_tick"] == 0)
+
+    def save(self):
+        for shard in self.manifest["shards"]:
+            own, path = [one for one in self.samples if one["shard"] is shard], self.folder / shard["path"]
+            files = [(one["key"], name, one[name]) for one in own for name in one if name not in ("key", "shard")]
+            rewrite(path, [(f"{k}.{n}", json.dumps(data).encode() if n == "json" else data) for k, n, data in files])
+            shard |= {"samples": len(own), "steps": sum(len(one["json"]["steps"]) for one in own)}
+            shard |= {"bytes": path.stat().st_size, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+        (self.folder / "recordings.json").write_text(json.dumps(self.accounts))
+        self.manifest["accounts"] = hashlib.sha256(json.dumps(self.accounts).encode()).hexdigest()
+        (self.folder / "manifest.json").write_text(json.dumps(self.manifest))
+
+
+def jpeg(*greys):
+    """One flat observation for each."""
+    image = Image.new("L", (320, 180 * len(greys)))
+    for number, grey in enumerate(greys):
+        image.paste(grey, (0, 180 * number, 320, 180 * (number + 1)))
+    image.save(buffer := io.BytesIO(), "JPEG")
+    return buffer.getvalue()

@@ -1,0 +1,36 @@
+"""Look at a sample's image: with Pillow, not with the library that wrote it."""
+
+import io
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+# Even in an unlit cave the hotbar is brighter than this, of 255.
+_BLACK = 20
+# JPEG's noise alone stays below this mean difference.
+_FROZEN = 0.75
+
+
+class Look(NamedTuple):
+    black: int
+    frozen: int
+
+
+def look_at(jpeg: bytes, screens: Sequence[str]) -> Look | None:
+    """None unless it decodes into one observation for each of `screens`."""
+    try:
+        with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
+            if not screens or image.height % len(screens):
+                return None
+            # All the compressed data is still read; only the output is smaller. No pixel may span two observations.
+            scale = next(one for one in (8, 4, 2, 1) if not image.height // len(screens) % one and image.width >= one)
+            image.draft("L", (image.width // scale, image.height // scale))
+            grey = np.asarray(image.convert("L")).reshape(len(screens), -1).astype(np.int16)
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None
+    changes = np.abs(np.diff(grey, axis=0)).mean(axis=1)
+    # A menu may well look the same twice.
+    frozen = sum(change < _FROZEN and screen == "world" for change, screen in zip(changes, screens[1:], strict=True))
+    return Look(int((grey.max(axis=1) < _BLACK).sum()), int(frozen))

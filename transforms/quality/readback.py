@@ -1,0 +1,134 @@
+"""Read a shard as a user would, and note what the gate and the report ask about it."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import BinaryIO
+
+import msgspec
+
+from ...schemas.corpus import Sample
+from ...schemas.quality import ShardReading
+from ...schemas.texts import RULES
+from ...schemas.trunks import Span
+from ..grounding.check import check_text
+from ..samples import texts_of, window_of
+from .members import Member, ShardWalk
+from .observations import look_at
+from .tech_tree import milestone_of
+
+# Raise it when the same shard would give other rows.
+VERSION = 1
+# Longer texts are counted as this long.
+_MOST_WORDS = 120
+
+
+class SampleRow(msgspec.Struct):
+    key: str
+    # Where its two members lie in the shard.
+    json_at: Span
+    image_at: Span
+    wrong_members: bool
+    off_schema: bool = True
+    recording: str = ""
+    tokenizer: str = ""
+    instruction: str = ""
+    writer: str = ""
+    steps: int = 0
+    ticks: int = 0
+    events: int = 0
+    text_bytes: int = 0
+    texts: int = 0
+    rule_texts: int = 0
+    blank_texts: int = 0
+    contradictions: int = 0
+    tokens_out_of_range: int = 0
+    steps_out_of_order: int = 0
+    bad_image: bool = False
+    black_observations: int = 0
+    frozen_observations: int = 0
+    # One number for each step's tokens, or -1 if they are out of range.
+    codes: list[int] = []
+    # Hashes, by which repeats are counted without keeping the texts.
+    instruction_hashes: list[int] = []
+    memory_hashes: list[int] = []
+    caption_hashes: list[int] = []
+    thought_hashes: list[int] = []
+
+
+def read_shard(file: BinaryIO, levels: Sequence[int]) -> tuple[list[SampleRow], ShardReading]:
+    """It holds one sample at a time."""
+    sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # pyright: ignore[reportArgumentType]
+    size, walk, rows = file.tell(), ShardWalk(file), []
+    events, milestones = Counter[str](), Counter[str]()
+    lengths: dict[str, dict[int, int]] = defaultdict(Counter)
+    writers: dict[str, dict[str, int]] = defaultdict(Counter)
+    for key, members in walk:
+        row, sample = _read_sample(key, members, levels)
+        rows.append(row)
+        if sample is None:
+            continue
+        own = [(f"{event.kind}:{event.name}", event.count) for step in sample.steps for event in step.events]
+        for name, count in own:
+            events[name] += count
+        milestones.update({milestone for name, _ in own if (milestone := milestone_of(name))})
+        for text in filter(lambda one: one.text, texts_of(sample)):
+            lengths[text.kind][min(len(text.text.split()), _MOST_WORDS)] += 1
+            writers[text.kind][text.writer] += 1
+    return rows, ShardReading(sha256, size, walk.whole, events, milestones, lengths, writers)
+
+
+def parse_sample(data: bytes) -> Sample | None:
+    try:
+        return msgspec.json.decode(data, type=Sample)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
+
+
+def contradictions_in(sample: Sample) -> list[str]:
+    """Each text that the sample's own events, inventories and history do not bear out, with the reason."""
+    window = window_of(sample)
+    return [
+        f"{text.label}: {faults[0].explanation}"
+        for text in texts_of(sample)
+        if window.trunks and text.text.strip() and (faults := check_text(text.text, text.kind, window, text.step))
+    ]
+
+
+def code_of(behavior: Sequence[int], levels: Sequence[int]) -> int:
+    if len(behavior) != len(levels):
+        return -1
+    code = 0
+    for value, level in zip(behavior, levels, strict=True):
+        if not 0 <= value < level:
+            return -1
+        code = code * level + value
+    return code
+
+
+def _read_sample(key: str, members: list[Member], levels: Sequence[int]) -> tuple[SampleRow, Sample | None]:
+    found = {member.extension: member for member in members}
+    text, image = (found.get(extension, Member(key, extension, b"", Span(0, 0))) for extension in ("json", "jpg"))
+    row = SampleRow(key, text.span, image.span, sorted(member.extension for member in members) != ["jpg", "json"])
+    if (sample := parse_sample(text.data)) is None:
+        return row, None
+    texts, steps = texts_of(sample), sample.steps
+    written = [one for one in texts if one.text]
+    row.off_schema = False
+    row.recording, row.tokenizer = sample.recording, sample.tokenizer
+    row.instruction, row.writer = sample.instruction, sample.writers.instruction
+    row.steps, row.ticks, row.events = len(steps), sum(s.ticks for s in steps), sum(len(s.events) for s in steps)
+    row.texts, row.rule_texts = len(written), sum(one.writer == RULES for one in written)
+    row.text_bytes = sum(len(one.text.encode()) for one in written)
+    row.blank_texts = sum(not one.text.strip() for one in texts if one.kind != "memory")
+    row.contradictions = len(contradictions_in(sample))
+    row.codes = [code_of(step.behavior, levels) for step in steps]
+    row.tokens_out_of_range = row.codes.count(-1)
+    ends = [-1, *(step.last_tick for step in steps)]
+    row.steps_out_of_order = sum(not end < s.first_tick <= s.last_tick for end, s in zip(ends, steps, strict=False))
+    look = look_at(image.data, [step.screen for step in steps])
+    row.bad_image, (row.black_observations, row.frozen_observations) = look is None, look or (0, 0)
+    for one in written:
+        digest = hashlib.blake2b(one.text.encode(), digest_size=8).digest()
+        getattr(row, f"{one.kind}_hashes").append(int.from_bytes(digest, signed=True))
+    return row, sample

@@ -1,0 +1,118 @@
+"""The tables that expectations are held against. In each, `key` and `recording` name what is at fault."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ...schemas.corpus import SPLITS, Manifest
+from ...schemas.quality import Accounts, Profile, ShardReading
+from ...schemas.settings import GateSettings
+from ..names import group_of, player_of
+from .profile import distance, flat
+
+# English takes about so many bytes a token in the usual encodings.
+_BYTES_A_TOKEN = 4
+UNKNOWN = "(unknown)"
+
+
+class Evidence(NamedTuple):
+    """All that was read. `rows` and `readings` follow the manifest's shards."""
+
+    manifest: Manifest
+    rows: list[pa.Table]
+    readings: list[ShardReading]
+    accounts: Accounts
+    # Whether each of the other files is as the manifest says.
+    files: dict[str, bool]
+
+
+def sample_table(evidence: Evidence, rows: pa.Table, gate: GateSettings) -> pd.DataFrame:
+    """`rows` are those of all shards."""
+    manifest = evidence.manifest
+    plain = [field.name for field in rows.schema if not pa.types.is_nested(field.type)]
+    table: Any = rows.select(plain).to_pandas()
+    table["split"] = np.repeat([shard.split for shard in manifest.shards], [len(part) for part in evidence.rows])
+    accounts, names = {one.id: one for one in evidence.accounts.recordings}, table["recording"].unique()
+    versions = {name: accounts[name].version if name in accounts else None for name in names}
+    table["version"] = table["recording"].map({name: version or UNKNOWN for name, version in versions.items()})
+    table["player"] = table["recording"].map({name: player_of(name) or UNKNOWN for name in names})
+    groups = table["recording"].map({name: group_of(name, manifest.settings) for name in names})
+    parsed = ~table["off_schema"]
+    table["in_both_splits"] = parsed & (table.groupby(groups)["split"].transform("nunique") > 1)
+    table["other_tokenizer"] = parsed & (table["tokenizer"] != manifest.tokenizer.id)
+    table["wrong_length"] = parsed & ~table["steps"].between(1, manifest.settings.window)
+    each_step = gate.image_tokens + len(manifest.tokenizer.levels)
+    table["tokens"] = -(-table["text_bytes"] // _BYTES_A_TOKEN) + table["steps"] * each_step
+    table["still_observations"] = table["black_observations"] + table["frozen_observations"]
+    table["commonest_texts"] = _with_commonest(rows, "instruction_hashes") + _with_commonest(rows, "thought_hashes")
+    return table.astype(dict.fromkeys(table.select_dtypes(bool).columns, "int8"))
+
+
+def _with_commonest(rows: pa.Table, column: str) -> Any:
+    """How often each row has the text that is commonest in the corpus."""
+    hashes = flat(rows, column)
+    values, counts = np.unique_counts(hashes)
+    owners = np.repeat(
+        np.arange(len(rows)), [n for chunk in rows[column].chunks for n in chunk.value_lengths().tolist()]
+    )
+    return np.bincount(owners[hashes == values[counts.argmax()]] if len(values) else owners, minlength=len(rows))
+
+
+def file_table(evidence: Evidence) -> pd.DataFrame:
+    shards = [
+        (
+            shard.path,
+            int(reading.sha256 != shard.sha256),
+            int(
+                (len(rows), sum(rows["steps"].to_pylist()), reading.bytes) != (shard.samples, shard.steps, shard.bytes)
+            ),
+            int(not reading.whole),
+        )
+        for shard, rows, reading in zip(evidence.manifest.shards, evidence.rows, evidence.readings, strict=True)
+    ]
+    others = [(path, int(not sound), 0, 0) for path, sound in evidence.files.items()]
+    return pd.DataFrame(shards + others, columns=["key", "wrong_checksum", "wrong_count", "broken"])
+
+
+def recording_table(evidence: Evidence, samples: pd.DataFrame) -> pd.DataFrame:
+    """The recordings that should have samples, and those that do. Each goes by the key of its first sample."""
+    found: Any = (
+        samples[samples["off_schema"] == 0].groupby("recording").agg(ticks=("ticks", "sum"), key=("key", "min"))
+    )
+    ticks, keys = found["ticks"].to_dict(), found["key"].to_dict()
+    accounts = {one.id: one for one in evidence.accounts.recordings}
+    owed = {id_: one.lines - sum(one.dropped.values()) - sum(one.left_out.values()) for id_, one in accounts.items()}
+    rows = [
+        (
+            keys.get(id_, id_),
+            id_,
+            abs(owed.get(id_, 0) - ticks.get(id_, 0)),
+            accounts[id_].camera_agreement if id_ in accounts else None,
+        )
+        for id_ in sorted({*ticks, *(id_ for id_, lines in owed.items() if lines)})
+    ]
+    table = pd.DataFrame(rows, columns=["key", "recording", "unaccounted_lines", "camera_agreement"])
+    return table.astype({"camera_agreement": float})
+
+
+def corpus_table(evidence: Evidence, samples: pd.DataFrame, now: Profile, before: Profile | None) -> pd.DataFrame:
+    """One row of figures about the whole."""
+    recordings, share = evidence.accounts.recordings, evidence.manifest.settings.validation_share
+    before = before or now
+    figures = {
+        "quarantine_rate": sum(one.fault is not None for one in recordings) / max(len(recordings), 1),
+        "fallback_rate": samples["rule_texts"].to_numpy().sum() / max(samples["texts"].to_numpy().sum(), 1),
+        "codebook_usage": now.codes.usage,
+        "codebook_evenness": now.codes.evenness,
+        "commonest_text": max(now.texts[kind].commonest / max(now.texts[kind].count, 1) for kind in _VARIED),
+        "empty_splits": sum(not now.samples[split] for split in SPLITS if split == "train" or share),
+        "drift": max(distance(now.actions, before.actions), distance(now.events, before.events)),
+        "shrinkage": max(1 - now.ticks / max(before.ticks, 1), 0),
+    }
+    return pd.DataFrame([figures])
+
+
+# Captions and memories repeat by their nature: the view and the past often stay the same.
+_VARIED = ("instruction", "thought")

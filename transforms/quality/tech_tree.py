@@ -1,0 +1,26 @@
+"""The steps from a bare hand to a diamond pickaxe."""
+
+import functools
+import re
+
+_STEPS = {
+    "log": r"mine_block:(\w+_log|tree)",
+    "planks": r"craft_item:\w+_planks",
+    "crafting table": r"(craft|use)_item:crafting_table",
+    "wooden pickaxe": r"craft_item:wooden_pickaxe",
+    "stone": r"mine_block:stone",
+    "stone pickaxe": r"craft_item:stone_pickaxe",
+    "furnace": r"(craft|use)_item:furnace",
+    "iron ore": r"mine_block:iron_ore",
+    "iron ingot": r"craft_item:iron_ingot",
+    "iron pickaxe": r"craft_item:iron_pickaxe",
+    "diamond": r"mine_block:diamond_ore",
+    "diamond pickaxe": r"craft_item:diamond_pickaxe",
+}
+MILESTONES = tuple(_STEPS)
+
+
+@functools.lru_cache(4096)
+def milestone_of(event: str) -> str | None:
+    """`event` is `kind:name`."""
+    return next((name for name, pattern in _STEPS.items() if re.fullmatch(pattern, event)), None)

@@ -1,0 +1,1 @@
+"""The report on a pack: its figures, its exhibits and its page."""

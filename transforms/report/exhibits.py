@@ -1,0 +1,96 @@
+"""What the page shows of one sample: pictures, clips and timelines."""
+
+import io
+from bisect import bisect_left
+from collections import defaultdict
+from itertools import groupby
+from typing import NamedTuple
+
+import av
+from PIL import Image
+
+from ...schemas.actions import TICKS_PER_SECOND
+from ...schemas.corpus import Sample
+from ...schemas.trunks import Trunk
+from ..action_mix import actions_at
+from ..video.pictures import Pixels
+
+_PICTURE = (400, 400)
+# One thread, because x264's output depends on the number.
+_X264 = {"preset": "veryfast", "crf": "27", "threads": "1", "g": "32"}
+
+# Stretches of ticks, as their start and length.
+Runs = list[tuple[int, int]]
+
+
+class StepView(NamedTuple):
+    # The names of its files. There is no clip or timeline if its trunk has left the workspace.
+    picture: str | None
+    clip: str | None
+    timeline: dict[str, Runs]
+
+
+class Exhibit(NamedTuple):
+    key: str
+    shard: str
+    # None if it does not fit the schema.
+    sample: Sample | None
+    log: str
+    # Width over height, of the source.
+    aspect: float
+    steps: list[StepView]
+    # What the gate found wrong with it.
+    faults: list[str]
+
+
+class AtlasClip(NamedTuple):
+    clip: str
+    picture: str
+    aspect: float
+    recording: str
+    first_tick: int
+
+
+def clip_of(frames: Pixels) -> bytes:
+    """H.264, which every browser plays."""
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format="mp4") as container:
+        stream = container.add_stream("h264", TICKS_PER_SECOND, _X264, width=frames.shape[2], height=frames.shape[1])
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+        container.mux(stream.encode())
+    return buffer.getvalue()
+
+
+def pictures_of(jpeg: bytes, count: int) -> tuple[list[bytes], float]:
+    """Small copies of the observations in a sample's image, and their aspect. None at all if it does not decode."""
+    try:
+        with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
+            width, height = image.width, image.height // max(count, 1)
+            parts = [image.crop((0, n * height, width, (n + 1) * height)).convert("RGB") for n in range(count)]
+        return [_small(part) for part in parts], round(width / height, 3)
+    except (OSError, ValueError, ZeroDivisionError, Image.DecompressionBombError):
+        return [], 1.0
+
+
+def _small(picture: Image.Image) -> bytes:
+    picture.thumbnail(_PICTURE)
+    picture.save(buffer := io.BytesIO(), "JPEG", quality=80)
+    return buffer.getvalue()
+
+
+def timeline_of(trunk: Trunk) -> dict[str, Runs]:
+    """When each action was taken, a menu was open, and events were caused."""
+    ticks: dict[str, list[int]] = defaultdict(list)
+    for tick, menu in enumerate(trunk.gui):
+        for name in (*actions_at(trunk, tick), *(["menu open"] if menu else ())):
+            ticks[name].append(tick)
+    rows = dict(sorted(ticks.items()))
+    if trunk.events:
+        rows["events"] = sorted({max(bisect_left(trunk.ticks, event.tick) - 1, 0) for event in trunk.events})
+    return {name: _runs(row) for name, row in rows.items()}
+
+
+def _runs(ticks: list[int]) -> Runs:
+    stretches = (list(run) for _, run in groupby(enumerate(ticks), key=lambda pair: pair[1] - pair[0]))
+    return [(run[0][1], len(run)) for run in stretches]

@@ -14,18 +14,16 @@ from .multiplied import multiply, up_to_texts, write_first
 # As in five minutes of play. The trunks are short, since what is measured is how the cost grows with their number.
 _TRUNKS, _LENGTH = 42, 8
 _LAST = ("pack", "validate", "publish", "report")
-# Beyond this, tokens and texts are linked and not made.
-_ALL_STAGES = 100_000
 
 
-def measure(trunks: int) -> None:
+def measure(trunks: int, *, whole: bool) -> None:
+    """Unless it is `whole`, all recordings share one's tokens and texts."""
     with tempfile.TemporaryDirectory() as scratch:
         source, workspace = Path(scratch, "source"), open_store(Path(scratch, "workspace"))
         write_first(source, _TRUNKS * _LENGTH, events=2 * _TRUNKS)
         omnijarvis(
             "run", source, "-w", workspace.root, f"--set=ingest.trunk_length={_LENGTH}", "--set=tokenizer.steps=1"
         )
-        whole = trunks <= _ALL_STAGES
         outputs = (lambda key: list(layout.trunk_files(key))) if whole else up_to_texts(workspace)
         multiply(workspace, source, round(trunks / _TRUNKS), outputs)
         for stage in ("tokenize", "annotate", *_LAST) if whole else _LAST:
@@ -42,10 +40,13 @@ def measure(trunks: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trunks", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--from-tokenize", type=int, nargs="*", default=[10_000, 100_000], metavar="TRUNKS")
+    parser.add_argument("--from-pack", type=int, nargs="*", default=[100_000, 1_000_000], metavar="TRUNKS")
+    arguments = parser.parse_args()
     logging.disable()
-    for trunks in parser.parse_args().trunks:
-        measure(trunks)
+    for whole, sizes in ((True, arguments.from_tokenize), (False, arguments.from_pack)):
+        for trunks in sizes:
+            measure(trunks, whole=whole)
 
 
 if __name__ == "__main__":

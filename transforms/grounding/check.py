@@ -1,5 +1,6 @@
 """Hold a text's claims against the facts that it may know."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -56,16 +57,13 @@ def check_text(text: str, kind: TextKind, window: Window, step: int = 0) -> list
     """`step` is the trunk of a caption or a thought."""
     if not text.strip() or len(text) > MAX_LENGTH:
         return [Fault("form", f"it must be a text of 1 to {MAX_LENGTH} characters")]
-    words = normalise(text)
+    words, claims = _read(text, kind)
     faults = _check_screen(words, window.trunks[step].screen) if kind == "caption" else []
     if kind == "thought" and _THIRD_PERSON.search(words) and not _FIRST_PERSON.search(words):
         faults.append(Fault("form", "it must be in the first person"))
     if kind == "instruction" and not window.counted:
         # It restates the assignment, of which nothing was counted.
         return []
-    claims = claims_in(
-        sentences(_SCREEN.sub(lambda found: "inventory" if "inventory" in found[0] else "menu", words)), kind
-    )
     # In "chop two logs, and later one more log", neither number is the total.
     mentions = Counter((claim.relation, claim.thing) for claim in claims if claim.amount)
     for claim in claims:
@@ -74,6 +72,14 @@ def check_text(text: str, kind: TextKind, window: Window, step: int = 0) -> list
         if fault := _judge(claim, _facts(claim, kind, window, step)):
             faults.append(fault)
     return list(dict.fromkeys(faults))
+
+
+@functools.lru_cache(20_000)
+def _read(text: str, kind: TextKind) -> tuple[str, list[Claim]]:
+    """Its plain words, and its claims. Reading is most of a check's time, and rule-based texts recur."""
+    words = normalise(text)
+    without_screens = _SCREEN.sub(lambda found: "inventory" if "inventory" in found[0] else "menu", words)
+    return words, claims_in(sentences(without_screens), kind)
 
 
 def _check_screen(words: str, screen: str) -> list[Fault]:
@@ -95,6 +101,8 @@ def _facts(claim: Claim, kind: TextKind, window: Window, step: int) -> _Facts:
         before = window.history if claim.mood == "fact" or claim.relation == "source" else []
         return _Facts([totals([*before, *window.events])], held, "in these steps")
     earlier = [trunk.events for trunk in window.trunks[:step]]
+    if claim.relation == "hold":
+        return _Facts([], window.trunks[step].inventory, "")
     recent = [totals(event for events in earlier[start:] for event in events) for start in range(step)]
     everything = totals([*window.history, *(recent[0] if recent else ())])
     period = "so far" if kind == "memory" else "before this step"

@@ -15,7 +15,6 @@ from .views import gaze_of, height_of
 # Raise it when the same window would get other texts.
 VERSION = 1
 
-_BARE_CAPTIONS = {True: "No menu is open.", False: "A menu is open."}
 # What a product is made of, where that is the natural reason for making it.
 _MADE_FROM = (
     (r"(\w+)_planks", r"\1_log"),
@@ -32,18 +31,26 @@ def write_window(window: Window) -> WindowTexts:
     """The gate holds these texts against the checker, which can misread an unusual name. Such a text names nothing."""
     texts = phrase_window(window)
 
-    def checked(text: Text, kind: TextKind, step: int, plain: str) -> Text:
-        return Text(plain) if text.text and check_text(text.text, kind, window, step) else text
+    def checked(text: Text, kind: TextKind, step: int = 0) -> Text:
+        return Text(_bare(kind, window, step)) if text.text and check_text(text.text, kind, window, step) else text
 
-    def doing(trunks: list[Trunk]) -> str:
-        return phrases.DOINGS[activity_of(trunks).kind][0]
+    steps = [
+        StepTexts(checked(one.caption, "caption", number), checked(one.thought, "thought", number))
+        for number, one in enumerate(texts.steps)
+    ]
+    return WindowTexts(checked(texts.instruction, "instruction"), checked(texts.memory, "memory"), steps)
 
-    steps = list(texts.steps)
-    for number, (trunk, one) in enumerate(zip(window.trunks, texts.steps, strict=True)):
-        caption = checked(one.caption, "caption", number, _BARE_CAPTIONS[trunk.screen == "world"])
-        steps[number] = StepTexts(caption, checked(one.thought, "thought", number, f"I will {doing([trunk])}."))
-    instruction = checked(texts.instruction, "instruction", 0, sentence(doing(window.trunks)))
-    return WindowTexts(instruction, checked(texts.memory, "memory", 0, ""), steps)
+
+def _bare(kind: TextKind, window: Window, step: int) -> str:
+    match kind:
+        case "instruction":
+            return sentence(phrases.DOINGS[activity_of(window.trunks).kind][0])
+        case "memory":
+            return ""
+        case "caption":
+            return "No menu is open." if window.trunks[step].screen == "world" else "A menu is open."
+        case "thought":
+            return f"I will {phrases.DOINGS[activity_of([window.trunks[step]]).kind][0]}."
 
 
 def phrase_window(window: Window) -> WindowTexts:

@@ -37,13 +37,16 @@ with DAG(
     chain(
         stage("plan", sources=True),
         stage("ingest", sources=True),
-        Omnijarvis(task_id="ensure_tokenizer", words=["train", "tokenizer", "--if-missing"]),
-        [stage("tokenize"), stage("annotate", spends=True)],
+        ready := Omnijarvis(task_id="ensure_tokenizer", words=["train", "tokenizer", "--if-missing"]),
+        # One after the other, since each keeps to the LLM's rate limits by itself.
+        stage("annotate", spends=True),
+        stage("qa", spends=True),
         pack := stage("pack"),
         stage("validate"),
         publish := stage("publish", outlets=[Asset("omnijarvis_release")]),
         # A run's state is that of its last tasks, so `report` must not be the only one.
         EmptyOperator(task_id="published"),
     )
+    chain(ready, stage("tokenize"), pack)
     # A pack that fails the gate needs its report most.
     chain([pack, publish], stage("report", trigger_rule="all_done_min_one_success"))

@@ -8,6 +8,7 @@ from ..schemas.errors import UsageError
 _STAGES = {
     "tokenize": "give each trunk its behaviour tokens",
     "annotate": "write instructions, memories, captions and thoughts",
+    "qa": "write questions and answers about the game",
     "pack": "build WebDataset shards",
     "validate": "check the shards against the quality gate",
     "publish": "make a release of the pack that has passed",
@@ -66,8 +67,18 @@ def _parser() -> argparse.ArgumentParser:
         _add_source_flags(subs[name])
     for name in ("run", "tokenize", "pack"):
         subs[name].add_argument("--tokenizer", metavar="ID|PATH", help="pick or import a tokenizer, and keep to it")
-    for name in ("run", "plan", "annotate"):
+    subs["eval"] = command("eval", "score a model on a benchmark", pipeline=False)
+    for name in ("run", "plan", "annotate", "qa", "eval"):
         _add_llm_flags(subs[name])
+    for name in ("run", "plan", "qa"):
+        subs[name].add_argument("--pairs", dest="qa.pairs", type=int, metavar="N", help="how many QA pairs; 0 for none")
+        subs[name].add_argument(
+            "--pages", dest="qa.pages", action="append", metavar="PATH", help="pages for a model to write QA from"
+        )
+    _add_setting_flags(subs["eval"])
+    subs["eval"].add_argument("suite", choices=["qa"])
+    subs["eval"].add_argument("--judge-model", metavar="NAME", help="a model that also marks each answer from 1 to 10")
+    subs["eval"].add_argument("--judge-base-url", metavar="URL", help="its server (default: that of --llm-model)")
     subs["train"].add_argument("model", choices=["tokenizer"])
     subs["train"].add_argument("--steps", dest="tokenizer.steps", type=_positive, metavar="N", help="training steps")
 
@@ -85,10 +96,14 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_pipeline_flags(sub: argparse.ArgumentParser) -> None:
-    sub.epilog = "What follows `--` goes to Beam."
+def _add_setting_flags(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--config", metavar="FILE.toml", help="settings to apply and remember")
     sub.add_argument("--set", action="append", default=[], metavar="SECTION.KEY=VALUE", help="one such setting")
+
+
+def _add_pipeline_flags(sub: argparse.ArgumentParser) -> None:
+    sub.epilog = "What follows `--` goes to Beam."
+    _add_setting_flags(sub)
     where = sub.add_argument_group("where Beam runs")
     where.add_argument("--runner", choices=["local", "dask", "dataflow"], default="local")
     where.add_argument(
@@ -130,7 +145,7 @@ def _add_source_flags(sub: argparse.ArgumentParser) -> None:
 
 
 def _add_llm_flags(sub: argparse.ArgumentParser) -> None:
-    sub.add_argument("--llm-model", dest="llm.model", metavar="NAME", help="who writes the texts (default: rules)")
+    sub.add_argument("--llm-model", dest="llm.model", metavar="NAME", help="the model; `rules` needs none")
     sub.add_argument("--llm-base-url", dest="llm.base_url", metavar="URL", help="an OpenAI-compatible server")
     sub.add_argument(
         "--budget-usd", dest="llm.budget_usd", type=float, metavar="X", help="a hard cap on one run's cost"

@@ -4,6 +4,8 @@ from argparse import Namespace
 from dataclasses import fields, replace
 from pathlib import Path
 
+import msgspec
+
 from ..pipelines import layout
 from ..pipelines.annotate.stage import annotate
 from ..pipelines.annotate.writers import model_writer
@@ -18,6 +20,10 @@ from ..pipelines.pack import pack
 from ..pipelines.plan import plan
 from ..pipelines.prune import prune
 from ..pipelines.publish import publish
+from ..pipelines.qa.evaluate import evaluate_qa
+from ..pipelines.qa.order import asker_for
+from ..pipelines.qa.pages import list_pages
+from ..pipelines.qa.stage import qa
 from ..pipelines.report.stage import report
 from ..pipelines.run import BEAM_STAGES, run
 from ..pipelines.runner import check_runner
@@ -27,7 +33,7 @@ from ..pipelines.tokenize import tokenize
 from ..pipelines.tokenizers import pick_tokenizer
 from ..pipelines.train_tokenizer import ensure_tokenizer, train_tokenizer
 from ..schemas.errors import UsageError
-from ..schemas.settings import Settings
+from ..schemas.settings import LlmSettings, Settings
 from .configuration import configure
 
 _ON_SOURCES = {"run": run, "plan": plan, "ingest": ingest}
@@ -35,6 +41,7 @@ _STAGES = {
     "train": train_tokenizer,
     "tokenize": tokenize,
     "annotate": annotate,
+    "qa": qa,
     "pack": pack,
     "validate": validate,
     "publish": publish,
@@ -53,15 +60,18 @@ def execute(arguments: Namespace) -> Result:
     if arguments.release:
         return validate_release(replace(job, settings=configure(job.settings, arguments)))
     new = not workspace.exists(layout.MEMORY)
-    if new and command not in (*_ON_SOURCES, "demo"):
+    if new and command not in (*_ON_SOURCES, "demo", "eval"):
         raise UsageError(f"{workspace.root} is not a workspace: `omnijarvis run SOURCE -w` makes one")
     remembered = DEMO_SETTINGS if new and command == "demo" else recall(workspace).settings
     settings = configure(remembered, arguments)
     job = replace(job, settings=settings)
-    if settings.llm != remembered.llm or (settings.llm.active and command in ("run", "plan", "annotate")):
+    if settings.llm != remembered.llm or (settings.llm.active and command in ("run", "plan", "annotate", "qa")):
         # Before hours of ingest, and before a setting that cannot work is remembered.
         Endpoint(settings.llm).check()
         model_writer(settings.llm)
+        asker_for(settings.llm)
+    if settings.qa.pages != remembered.qa.pages:
+        list_pages(settings.qa.pages)
     if settings.gate != remembered.gate:
         check_settings(settings.gate)
     if arguments.tokenizer is not None:
@@ -73,6 +83,9 @@ def execute(arguments: Namespace) -> Result:
         if settings != remembered:
             remember(workspace, settings=settings)
         return (ensure_tokenizer if command == "train" and arguments.if_missing else _STAGES[command])(job)
+    if command == "eval":
+        # The model that is scored must not become the corpus's writer, so nothing is remembered.
+        return evaluate_qa(job, _judge(settings.llm, arguments))
     if command == "prune":
         return prune(job, arguments.keep, delete=arguments.yes)
     if command == "demo":
@@ -80,6 +93,14 @@ def execute(arguments: Namespace) -> Result:
     if command == "show":
         return show(job, arguments.recording, Path(arguments.frames) if arguments.frames else None)
     return status(job)
+
+
+def _judge(llm: LlmSettings, arguments: Namespace) -> LlmSettings | None:
+    if not arguments.judge_model:
+        return None
+    judge = msgspec.structs.replace(llm, model=arguments.judge_model, base_url=arguments.judge_base_url or llm.base_url)
+    Endpoint(judge).check()
+    return judge
 
 
 def _runner(arguments: Namespace) -> Runner:

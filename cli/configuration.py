@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from ..pipelines.stores import is_bucket
 from ..schemas.errors import UsageError
 from ..schemas.settings import Settings, override
 
@@ -23,10 +24,11 @@ def configure(settings: Settings, arguments: Namespace) -> Settings:
     for name, value in vars(arguments).items():
         if "." in name and value is not None:
             settings = _assign(settings, name, value, "the command line")
+    # Paths are remembered, so they must mean the same from any working directory.
     if settings.llm.prompts:
-        # It is remembered, so it must mean the same from any working directory.
         settings = _assign(settings, "llm.prompts", str(Path(settings.llm.prompts).expanduser().resolve()), "")
-    return settings
+    places = [place if is_bucket(place) else str(Path(place).expanduser().resolve()) for place in settings.qa.pages]
+    return _assign(settings, "qa.pages", places, "")
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -89,6 +89,28 @@ def _annotate(result: Result) -> Lines:
         yield f"faults at first: {_reasons(result['faults'])}"
 
 
+def _qa(result: Result) -> Lines:
+    yield f"{_count(result['pairs'], 'pair')}: {_reasons(result['categories'])}"
+    if result["llm_requests"] or result["rejected"]:
+        yield f"written by: {_reasons(result['writers'])}; not kept: {_reasons(result['rejected'])}"
+        yield f"{_count(result['llm_requests'], 'request')} for {_dollars(result['cost_usd'])}"
+    if result["pages"] or result["skipped"]:
+        reasons = " (--json gives the reasons)" if result["skipped"] else ""
+        yield f"{_count(result['pages'], 'page')} read, {result['skipped']:,} skipped{reasons}"
+
+
+def _eval(result: Result) -> Lines:
+    yield f"{result['model']} on the QA benchmark {result['suite']}"
+    for task in (*result["tasks"], result["overall"]):
+        low, high = task["interval"]
+        right = f"{task['successes']:>3} of {task['episodes']:<3} right, {task['successes'] / task['episodes']:4.0%}"
+        mark = f"; judged {task['judge_mark']:.1f} of 10 ({task['judged']} marked)" if task["judged"] else ""
+        empty = f"; {task['crashes']} without an answer" if task["crashes"] else ""
+        yield f"  {task['name']:<10} {right} ({low:.0%} to {high:.0%}){mark}{empty}"
+    yield f"{_count(result['llm_requests'], 'request')} for {_dollars(result['cost_usd'])}"
+    yield f"the answers are in {result['path']}"
+
+
 def _dollars(amount: float | None) -> str:
     if amount is None:
         return "an unknown price (see the llm.prices setting)"
@@ -97,7 +119,7 @@ def _dollars(amount: float | None) -> str:
 
 def _pack(result: Result) -> Lines:
     samples = f"{_count(result['samples'], 'sample')} ({result['validation_samples']:,} for validation)"
-    yield f"{_work(result, 'shard')}: {samples}, {size(result['bytes'])}"
+    yield f"{_work(result, 'shard')}: {samples}, {_count(result['qa_samples'], 'QA pair')}, {size(result['bytes'])}"
 
 
 def _validate(result: Result) -> Lines:
@@ -215,9 +237,10 @@ _STAGES = {
     "train_tokenizer": _tokenizer,
     "tokenize": lambda result: [_work(result, "recording")],
     "annotate": _annotate,
+    "qa": _qa,
     "pack": _pack,
     "validate": _validate,
     "publish": lambda result: [f"{'new' if result['done'] else 'unchanged'} release: {result['release']}"],
     "report": lambda result: [result["path"]],
 }
-_REPORTS = {"plan": _plan, "status": _status, "show": _show, "prune": _prune}
+_REPORTS = {"plan": _plan, "status": _status, "show": _show, "prune": _prune, "eval": _eval}

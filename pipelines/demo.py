@@ -54,10 +54,8 @@ def _record(workspace: Store, seed: int) -> None:
 
 
 def _fullest_sample(release: Store) -> Result:
-    with (
-        release.open(f"{layout.SHARDS}/{min(release.names(layout.SHARDS))}") as file,
-        tarfile.open(fileobj=file) as shard,
-    ):
+    first = min(name for name in release.names(layout.SHARDS) if name.startswith("interaction"))
+    with release.open(f"{layout.SHARDS}/{first}") as file, tarfile.open(fileobj=file) as shard:
         files = [shard.extractfile(member) for member in shard if member.name.endswith(".json")]
         samples = [msgspec.json.decode(file.read()) for file in files if file]
     return max(samples, key=lambda sample: (bool(sample["memory"]), len(sample["steps"])))

@@ -13,8 +13,10 @@ TOKENIZERS = "tokenizers"
 CURRENT_TOKENIZER = "tokenizers/current.json"
 TOKENIZER_FILES = ("model.safetensors", "config.json")
 
+QA_BLOCKS = "qa/blocks"
+QA_INDEX = "qa/index.json"
+
 LEDGER = "llm/ledger"
-OUTBOX = "llm/outbox"
 BATCHES = "llm/batches"
 
 SHARDS = "shards"
@@ -71,8 +73,16 @@ def notes(topic: str) -> str:
     return f"notes/{topic}.json"
 
 
-def outbox(key: str) -> str:
-    return f"{OUTBOX}/{key}.json"
+def qa_block(key: str) -> str:
+    return f"{QA_BLOCKS}/{key}.json"
+
+
+def evaluation(suite: str, key: str) -> str:
+    return f"evaluations/{suite}/{key}.json"
+
+
+def outbox(stage: str) -> str:
+    return f"llm/outbox/{stage}"
 
 
 def reply(key: str) -> str:
@@ -83,8 +93,8 @@ def ledger(run: str) -> str:
     return f"{LEDGER}/{run}"
 
 
-def open_batch(account: str) -> str:
-    return f"{BATCHES}/{account}.json"
+def open_batch(stage: str, account: str) -> str:
+    return f"{BATCHES}/{stage}-{account}.json"
 
 
 def shard(key: str) -> str:

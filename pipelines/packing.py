@@ -2,14 +2,17 @@
 
 import functools
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 
-from ..schemas.corpus import PackedShard, Sample
+from ..schemas.corpus import PackedShard, Sample, Step
+from ..schemas.qa import QaBlock, QaEntry, QaSample
 from ..schemas.texts import Texts
 from ..transforms.action_mix import action_counts
 from ..transforms.archives import HashingWriter, add_member, tar_writer
+from ..transforms.qa.assembly import key_of
 from ..transforms.samples import SampleRef, sample_of, texts_of
 from . import layout
 from .stores import Store
@@ -25,30 +28,50 @@ class Inputs(NamedTuple):
     window: int
 
 
-def pack_shard(workspace: Store, inputs: Inputs, shard: tuple[str, list[SampleRef]]) -> None:
-    key, refs = shard
-    steps, ticks, writers, actions = 0, 0, Counter[str](), Counter[str]()
-    gathered = workspace.overlap(functools.partial(_gather, workspace, inputs), refs)
+class _Packed(NamedTuple):
+    key: str
+    sample: Sample | QaSample
+    image: bytes | None
+    # Of each text.
+    writers: list[str]
+    steps: Sequence[Step] = ()
+    actions: Mapping[str, int] = {}
+
+
+def pack_shard(workspace: Store, inputs: Inputs, shard: tuple[str, list[SampleRef] | str]) -> None:
+    """Of windows, or of the block of pairs with that key."""
+    key, content = shard
+    if isinstance(content, str):
+        entries = workspace.require(layout.qa_block(content), QaBlock).entries
+        samples = workspace.overlap(functools.partial(_pair, workspace), entries)
+    else:
+        samples = workspace.overlap(functools.partial(_window, workspace, inputs), content)
+    count, steps, ticks, writers, actions = 0, 0, 0, Counter[str](), Counter[str]()
     with workspace.create(layout.shard(key)) as file, tar_writer(hashed := HashingWriter(file)) as archive:
-        for ref, (sample, image, taken) in zip(refs, gathered, strict=True):
-            add_member(archive, f"{ref.key}.jpg", image)
-            add_member(archive, f"{ref.key}.json", msgspec.json.encode(sample))
-            steps += len(sample.steps)
-            ticks += sum(step.ticks for step in sample.steps)
-            writers.update(text.writer for text in texts_of(sample))
-            actions.update(taken)
+        for one in samples:
+            if one.image is not None:
+                add_member(archive, f"{one.key}.jpg", one.image)
+            add_member(archive, f"{one.key}.json", msgspec.json.encode(one.sample))
+            count, steps, ticks = count + 1, steps + len(one.steps), ticks + sum(step.ticks for step in one.steps)
+            writers.update(one.writers)
+            actions.update(one.actions)
     stored = workspace.stat(layout.shard(key))
     sha256, stamp = hashed.sha256.hexdigest(), stored.stamp if stored else ""
-    marker = PackedShard(len(refs), steps, ticks, writers, actions, hashed.tell(), sha256, stamp)
+    marker = PackedShard(count, steps, ticks, writers, actions, hashed.tell(), sha256, stamp)
     workspace.save(layout.shard_marker(key), marker)
 
 
-def _gather(workspace: Store, inputs: Inputs, ref: SampleRef) -> tuple[Sample, bytes, Counter[str]]:
-    """A sample, its image and its actions."""
+def _window(workspace: Store, inputs: Inputs, ref: SampleRef) -> _Packed:
     key = ref.recording_key
     window = read_window(workspace, ref.recording, key, ref.task, ref.window, inputs.window)
     tokens = read_tokens(workspace, inputs.tokenizer, key)[ref.window * inputs.window :][: inputs.window]
     texts = workspace.require(layout.texts(inputs.writer, key), Texts).windows[ref.window]
     assert texts is not None
-    sample = sample_of(window, texts, tokens, inputs.tokenizer)
-    return sample, read_observations(workspace, key, window.trunks), action_counts(window.trunks)
+    sample, image = sample_of(window, texts, tokens, inputs.tokenizer), read_observations(workspace, key, window.trunks)
+    writers = [text.writer for text in texts_of(sample)]
+    return _Packed(ref.key, sample, image, writers, sample.steps, action_counts(window.trunks))
+
+
+def _pair(workspace: Store, entry: QaEntry) -> _Packed:
+    image = workspace.read(entry.file, entry.span) if entry.file else None
+    return _Packed(key_of(entry.sample), entry.sample, image, [])

@@ -15,6 +15,7 @@ from .gate.stage import open_case, standing_verdict
 from .ingest.stage import Request, survey
 from .job import Job, Result
 from .pack import plan_pack
+from .qa.order import order_for, standing_index
 from .releases import latest_release
 from .report.stage import PAGE
 from .selection import matching
@@ -60,6 +61,8 @@ def _published(job: Job, catalog: Catalog) -> bool:
         list(pack.packed),
         pack.manifest.accounts,
     ):
+        return False
+    if job.settings.qa.pairs != 0 and standing_index(workspace, order_for(job, planned.entries)) is None:
         return False
     verdict = standing_verdict(workspace, open_case(job, keep=False))
     return verdict is not None and verdict.passed and workspace.exists(f"{layout.report(pack.manifest.id)}/{PAGE}")

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from ..schemas.corpus import Manifest, Pack
+from ..schemas.qa import QaIndex
 from ..transforms.cataloguing import possible_keys
 from . import layout
 from .annotate.writers import writer_id
@@ -17,7 +18,7 @@ from .stores import File
 from .stores.local import LocalStore
 from .tokenizers import current_tokenizer
 
-_STAGES = ("ingest", "tokenize", "annotate", "pack", "validate", "publish", "report")
+_STAGES = ("ingest", "tokenize", "annotate", "qa", "pack", "validate", "publish", "report")
 # Only what has the form of an output is deleted: a user's own files stay.
 _OUTPUT = re.compile(r"(?:(?P<folder>[0-9a-f]{16,24})/)?(?P<key>[0-9a-f]{16,24})\.(?:json|parquet|tar)")
 _RELEASE = re.compile(r"[0-9a-f]{16}")
@@ -80,7 +81,7 @@ def _survey(job: Job, keep: int) -> tuple[list[str], list[_Stale]]:
 def _stale_outputs(job: Job, pack: Pack | None, kept: list[Manifest]) -> Iterator[_Stale]:
     workspace, catalog = job.workspace, load_catalog(job.workspace)
     recordings = {key for entry in (catalog.set_aside | catalog.entries).values() for key in possible_keys(entry)}
-    current = current_tokenizer(workspace)
+    current, qa = current_tokenizer(workspace), workspace.load(layout.QA_INDEX, QaIndex)
     manifests = [*kept, *([pack.manifest] if pack else ())]
     tokenizers = {one.tokenizer.id for one in manifests} | {current and current.id}
     checks = {name for one in manifests for name in check_files(one)}
@@ -88,6 +89,7 @@ def _stale_outputs(job: Job, pack: Pack | None, kept: list[Manifest]) -> Iterato
         (layout.TRUNKS, {None}, recordings),
         (layout.TOKENS, tokenizers, recordings),
         (layout.TEXTS, {writer_id(job.settings)}, recordings),
+        (layout.QA_BLOCKS, {None}, {*qa.blocks, *(part.key for part in qa.parts)} if qa else ()),
         (layout.SHARDS, {None}, pack.packed if pack else ()),
         (layout.ACCOUNTS, {None}, {pack and pack.manifest.accounts[:24]}),
         (layout.CHECKS, {None}, checks),

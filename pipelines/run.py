@@ -9,11 +9,12 @@ from .ingest.stage import Request, ingest
 from .job import Job, Result
 from .pack import pack
 from .publish import publish
+from .qa.stage import qa
 from .report.stage import report
 from .tokenize import tokenize
 from .train_tokenizer import ensure_tokenizer
 
-BEAM_STAGES = ("ingest", "tokenize", "annotate", "pack", "validate")
+BEAM_STAGES = ("ingest", "tokenize", "annotate", "qa", "pack", "validate")
 
 
 def run(job: Job, request: Request) -> Result:
@@ -28,7 +29,7 @@ def run(job: Job, request: Request) -> Result:
             error.details = {"stages": stages | {stage.__name__: error.details}}
             raise
 
-    for stage in (tokenize, annotate, pack):
+    for stage in (tokenize, annotate, qa, pack):
         take(stage)
     release = take(publish)["release"] if take(validate)["passed"] else None
     take(report)

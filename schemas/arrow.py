@@ -35,13 +35,16 @@ TOKENS = pa.schema([("behavior", pa.list_(pa.int16()))], metadata={"format": "1"
 # One row a sample, as read back from a shard.
 _SAMPLE_COUNTS = (
     "steps ticks events text_bytes texts rule_texts blank_texts contradictions tokens_out_of_range steps_out_of_order "
-    "black_observations frozen_observations"
+    "black_observations frozen_observations question_hash"
 )
 SAMPLE_ROWS = pa.schema(
     [
-        *((name, pa.string()) for name in ("key", "recording", "tokenizer", "instruction", "writer")),
+        *(
+            (name, pa.string())
+            for name in ("key", "recording", "tokenizer", "instruction", "writer", "category", "topic")
+        ),
         *((name, _SPAN) for name in ("json_at", "image_at")),
-        *((name, pa.bool_()) for name in ("wrong_members", "off_schema", "bad_image")),
+        *((name, pa.bool_()) for name in ("wrong_members", "off_schema", "bad_image", "in_benchmark")),
         *((name, pa.int64()) for name in _SAMPLE_COUNTS.split()),
         *((name, pa.list_(pa.int64())) for name in ("codes", *(f"{kind}_hashes" for kind in TEXT_KINDS))),
     ],

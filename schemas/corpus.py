@@ -10,6 +10,7 @@ from .stored import Document
 from .trunks import Event, Tally
 
 SPLITS = ("train", "validation")
+Subset = Literal["interaction", "qa", "decision"]
 
 
 class Stack(msgspec.Struct, frozen=True):
@@ -62,7 +63,9 @@ class Sample(msgspec.Struct, frozen=True):
 class Shard(msgspec.Struct, frozen=True):
     # A release may come from anyone, so this must not lead out of it.
     path: Annotated[str, Meta(pattern=r"^shards/[\w-][\w.-]*\Z")]
-    kind: Literal["interaction"]
+    kind: Literal["interaction", "qa"]
+    # Decisions have images, and a loader wants the same members in every sample.
+    subset: Subset
     split: str
     samples: int
     steps: int
@@ -108,6 +111,9 @@ class Provenance(msgspec.Struct, frozen=True):
     # Who was asked for the texts, and what became of them at the check.
     writer: str
     outcomes: dict[str, int]
+    # How many of the user's pages were read, and a model's questions and answers that were not kept, by reason.
+    pages: int
+    rejected_pairs: dict[str, int]
 
 
 class Manifest(Document):
@@ -124,9 +130,8 @@ class Manifest(Document):
     # The checksum of recordings.json.
     accounts: str
 
-    @property
-    def samples(self) -> int:
-        return sum(shard.samples for shard in self.shards)
+    def of_kind(self, kind: str) -> list[Shard]:
+        return [shard for shard in self.shards if shard.kind == kind]
 
 
 class Pack(Document):

@@ -30,6 +30,7 @@ class Request(msgspec.Struct, frozen=True):
     # They go with the message at `images_at`.
     images: list[Image]
     images_at: int
+    # Empty asks for plain text.
     schema: dict[str, Any]
     max_tokens: int
 
@@ -46,7 +47,7 @@ class Request(msgspec.Struct, frozen=True):
 
 
 class Outbox(Document):
-    """The requests that one recording is waiting for."""
+    """The requests that one piece of work is waiting for."""
 
     requests: list[Request]
 

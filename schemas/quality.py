@@ -68,6 +68,12 @@ class CodeFigures(msgspec.Struct, frozen=True):
     evenness: float
 
 
+class PairFigures(msgspec.Struct, frozen=True):
+    splits: Counts
+    categories: Counts
+    writers: Counts
+
+
 class Profile(msgspec.Struct, frozen=True):
     """A corpus in figures, counted from its shards."""
 
@@ -84,6 +90,8 @@ class Profile(msgspec.Struct, frozen=True):
     milestones: Counts
     texts: dict[str, TextFigures]
     codes: CodeFigures
+    # The questions and answers. Of the figures above, only `tokens` includes them.
+    pairs: PairFigures
 
 
 class Outcome(msgspec.Struct, frozen=True):

@@ -93,6 +93,16 @@ class LlmSettings(Section, frozen=True):
         return self.model not in ("", RULES)
 
 
+class QaSettings(Section, frozen=True):
+    # None leaves it to `ratio`.
+    pairs: Annotated[int, Meta(ge=0, le=10**7)] | None = None
+    ratio: Annotated[float, Meta(gt=0, le=100)] = 0.5
+    decision_share: Share = 0.1
+    llm_share: Share = 0.5
+    pages: Names = ()
+    samples_per_shard: Positive = 5000
+
+
 class Expectation(Section, frozen=True):
     """A user's own, in Great Expectations' terms."""
 
@@ -100,6 +110,7 @@ class Expectation(Section, frozen=True):
     kwargs: dict[str, Any] = {}
     severity: Literal["error", "warning"] = "error"
     description: str = ""
+    table: Literal["windows", "pairs"] = "windows"
 
 
 class GateSettings(Section, frozen=True):
@@ -124,6 +135,7 @@ class Settings(Section, frozen=True):
     tokenizer: TokenizerSettings = TokenizerSettings()
     corpus: CorpusSettings = CorpusSettings()
     llm: LlmSettings = LlmSettings()
+    qa: QaSettings = QaSettings()
     gate: GateSettings = GateSettings()
 
 

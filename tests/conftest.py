@@ -41,7 +41,16 @@ settings.register_profile("long", max_examples=30_000, deadline=None, database=N
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-QUICK = ("--set", "ingest.trunk_length=16", "--set", "corpus.window=2", "--set", "tokenizer.steps=3")
+QUICK = (
+    "--set",
+    "ingest.trunk_length=16",
+    "--set",
+    "corpus.window=2",
+    "--set",
+    "tokenizer.steps=3",
+    "--set",
+    "qa.pairs=0",
+)
 
 
 class Outcome(NamedTuple):
@@ -103,12 +112,12 @@ def shards_of(release):
     return {path.name: path.read_bytes() for path in sorted(Path(release, "shards").iterdir())}
 
 
-def samples_of(release):
+def samples_of(release, subset="interaction"):
     """As the plain webdataset library reads them."""
     import webdataset
 
-    shards = sorted(map(str, Path(release, "shards").iterdir()))
-    return list(webdataset.WebDataset(shards, shardshuffle=False).decode("rgb8"))
+    shards = sorted(map(str, Path(release, "shards").glob(f"{subset}-*")))
+    return list(webdataset.WebDataset(shards, shardshuffle=False).decode("rgb8")) if shards else []
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import tarfile
+from itertools import groupby
 
 from PIL import Image
 
@@ -40,9 +41,9 @@ class Release:
         self.accounts = json.loads((folder / "recordings.json").read_bytes())
         self.samples = []
         for shard in self.manifest["shards"]:
-            members = members_of(folder / shard["path"])
-            for (name, image), (_, text) in zip(members[::2], members[1::2], strict=True):
-                self.samples.append({"key": name[:-4], "shard": shard, "jpg": image, "json": json.loads(text)})
+            for key, members in groupby(members_of(folder / shard["path"]), lambda one: one[0].split(".")[0]):
+                files = {name.split(".")[1]: content for name, content in members}
+                self.samples.append({"key": key, "shard": shard, **files, "json": json.loads(files["json"])})
         # Two steps, of which the second has an event.
         self.first = next(one for one in self.samples if one["json"]["steps"][0]["first_tick"] == 0)
 
@@ -51,7 +52,7 @@ class Release:
             own, path = [one for one in self.samples if one["shard"] is shard], self.folder / shard["path"]
             files = [(one["key"], name, one[name]) for one in own for name in one if name not in ("key", "shard")]
             rewrite(path, [(f"{k}.{n}", json.dumps(data).encode() if n == "json" else data) for k, n, data in files])
-            shard |= {"samples": len(own), "steps": sum(len(one["json"]["steps"]) for one in own)}
+            shard |= {"samples": len(own), "steps": sum(len(one["json"].get("steps", ())) for one in own)}
             shard |= {"bytes": path.stat().st_size, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
         (self.folder / "recordings.json").write_text(json.dumps(self.accounts))
         self.manifest["accounts"] = hashlib.sha256(json.dumps(self.accounts).encode()).hexdigest()

@@ -9,6 +9,7 @@ import msgspec
 
 from omnijarvis.cli.arguments import parse
 from omnijarvis.schemas.settings import Settings, override
+from tests.conftest import omnijarvis
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
@@ -21,7 +22,7 @@ def blocks(page, language):
 def test_the_settings_page_gives_every_default():
     page = ROOT / "docs/settings.md"
     rows = re.findall(r"^\| `([\w.]+)` \| (?:`(.*?)`|none) \|", page.read_text(), re.MULTILINE)
-    defaults = msgspec.to_builtins(Settings())
+    defaults = json.loads(msgspec.json.encode(Settings()))
     assert {name: json.loads(value or "null") for name, value in rows} == {
         f"{section}.{key}": value for section, values in defaults.items() for key, value in values.items()
     }
@@ -34,6 +35,13 @@ def test_the_commands_in_the_docs_parse():
     lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
     commands = [line.partition("#")[0].split()[1:] for line in lines if re.match(r"(\.venv/bin/)?omnijarvis ", line)]
     assert {parse(command).command for command in commands} >= {"run", "plan"}
+
+
+def test_the_example_of_an_own_expectation_runs(built, tmp_path):
+    (tmp_path / "own.toml").write_text(blocks(ROOT / "docs/quality.md", "toml")[0])
+    release = omnijarvis("status", "-w", built)["release"]
+    plain = omnijarvis("validate", "--release", release)["expectations"]
+    assert omnijarvis("validate", "--release", release, "--config", tmp_path / "own.toml")["expectations"] == plain + 1
 
 
 def test_links_lead_to_files():

@@ -10,7 +10,8 @@ import jinja2
 import msgspec
 from msgspec import inspect
 
-from ..schemas.corpus import SPLITS, Manifest, Sample
+from ..schemas.corpus import SPLITS, Manifest, Sample, Subset
+from ..schemas.qa import QaSample
 from ..schemas.quality import Verdict
 from .wording import TINY_NOTE, duration_of_ticks
 
@@ -24,18 +25,25 @@ def dataset_card(manifest: Manifest, verdict: Verdict) -> str:
         m=manifest,
         profile=verdict.profile,
         warnings=verdict.failed("warning"),
-        splits={split: [shard for shard in manifest.shards if shard.split == split] for split in SPLITS},
+        subsets={
+            subset: {
+                split: [one for one in manifest.shards if (one.subset, one.split) == (subset, split)]
+                for split in SPLITS
+            }
+            for subset in dict.fromkeys(shard.subset for shard in manifest.shards)
+        },
         settings={name: json.dumps(value) for name, value in msgspec.to_builtins(manifest.settings).items()},
         # JSON is YAML too.
-        features=json.dumps(list(_features(Sample))),
+        features=lambda subset: json.dumps(list(_features(subset))),
         tiny_note=TINY_NOTE,
     )
 
 
-def _features(kind: type) -> Iterator[dict[str, Any]]:
+def _features(subset: Subset) -> Iterator[dict[str, Any]]:
     """For Hugging Face's loader. It would guess from five samples, and fail on a list that is empty in those."""
-    yield {"name": "jpg", "dtype": "image"}
-    yield {"name": "json", **_feature(inspect.type_info(kind))}
+    if subset != "qa":
+        yield {"name": "jpg", "dtype": "image"}
+    yield {"name": "json", **_feature(inspect.type_info(Sample if subset == "interaction" else QaSample))}
     yield from ({"name": name, "dtype": "string"} for name in ("__key__", "__url__"))
 
 

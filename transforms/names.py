@@ -45,7 +45,11 @@ def group_of(recording: str, settings: CorpusSettings) -> str:
 
 
 def split_of(recording: str, settings: CorpusSettings) -> str:
-    position = int(fingerprint("split", group_of(recording, settings))[:8], 16) / 16**8
+    return split_at(group_of(recording, settings), settings)
+
+
+def split_at(group: str, settings: CorpusSettings) -> str:
+    position = int(fingerprint("split", group)[:8], 16) / 16**8
     return "validation" if position < settings.validation_share else "train"
 
 

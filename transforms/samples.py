@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from ..schemas.corpus import SPLITS, Facts, Sample, Stack, Step, Writers
 from ..schemas.recordings import Entry
@@ -11,6 +11,14 @@ from ..schemas.stored import fingerprint
 from ..schemas.texts import TextKind, Window, WindowTexts
 from ..schemas.trunks import Inventory, Span, Trunk
 from .names import split_of
+
+
+class _Keyed(Protocol):
+    @property
+    def key(self) -> str: ...
+
+
+K = TypeVar("K", bound=_Keyed)
 
 
 class SampleRef(NamedTuple):
@@ -33,16 +41,16 @@ def plan_shards(
             for number in numbers
         ]
     return [
-        (split, part) for split, refs in samples.items() for part in _halved(sorted(refs), settings.samples_per_shard)
+        (split, part) for split, refs in samples.items() for part in halved(sorted(refs), settings.samples_per_shard)
     ]
 
 
-def _halved(refs: list[SampleRef], size: int, bit: int = 0) -> list[list[SampleRef]]:
-    """Halve the range of keys until no part has more than `size`. So a new sample changes one part, and no other."""
+def halved(refs: list[K], size: int, bit: int = 0) -> list[list[K]]:
+    """Halve the range of sorted keys until no part has more than `size`. So a new sample changes one part."""
     if len(refs) <= size:
         return [refs] if refs else []
     upper = bisect_left(refs, 1, key=lambda ref: int(ref.key[bit // 4], 16) >> (3 - bit % 4) & 1)
-    return _halved(refs[:upper], size, bit + 1) + _halved(refs[upper:], size, bit + 1)
+    return halved(refs[:upper], size, bit + 1) + halved(refs[upper:], size, bit + 1)
 
 
 def sample_of(window: Window, texts: WindowTexts, tokens: Sequence[list[int]], tokenizer: str) -> Sample:

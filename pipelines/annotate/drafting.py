@@ -14,6 +14,8 @@ from ..llm.cache import cached_reply
 from ..stores import Store
 from ..trunks import read_windows
 
+STAGE = "annotate"
+
 
 def annotate_recording(workspace: Store, writer: Writer | None, writer_id: str, size: int, entry: Entry) -> None:
     if writer is None:
@@ -21,7 +23,7 @@ def annotate_recording(workspace: Store, writer: Writer | None, writer_id: str, 
     else:
         drafts = drafts_of(workspace, writer, size, entry)
         if waiting := [request for draft in drafts for request in draft.waiting]:
-            workspace.save(layout.outbox(entry.key), Outbox(waiting))
+            workspace.save(f"{layout.outbox(STAGE)}/{entry.key}.json", Outbox(waiting))
             return
         counts = sum((draft.counts for draft in drafts), Counter[str]())
         texts = Texts([draft.texts for draft in drafts], dict(sorted(counts.items())))

@@ -1,4 +1,4 @@
-"""What annotating will ask of a model, before anything is sent."""
+"""What a run will ask of a model, before anything is sent."""
 
 import functools
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from .. import layout
 from ..catalog import lacking
 from ..job import Job, Result
 from ..llm.endpoint import Endpoint
+from ..qa.estimate import qa_requests
 from .drafting import drafts_of
 from .writers import model_writer, writer_id
 
@@ -25,13 +26,20 @@ def estimate(job: Job, ingested: list[Entry], new_ticks: Sequence[int]) -> Resul
     writer, endpoint = model_writer(job.settings.llm), Endpoint(job.settings.llm)
     if writer is None:
         return {"llm_requests": 0, "input_tokens": 0, "output_tokens": 0, "cost_usd": 0.0, "cost_usd_max": 0.0}
-    weighted = _known(job, writer, ingested) + _forecast(job, writer, new_ticks)
+    trunks = [window_count(ticks, job.settings.ingest.trunk_length) for ticks in new_ticks]
+    windows = sum(window_count(count, job.settings.corpus.window) for count in trunks)
+    weighted = _known(job, writer, ingested) + _forecast(job, writer, sum(trunks), windows)
+    weighted += qa_requests(job, ingested, windows)
     counter = endpoint.counter()
     price = discounted(endpoint.price) if job.settings.llm.batch else endpoint.price
     likely = [(likely_usage(request, counter), weight) for request, weight in weighted]
     worst = [(worst_usage(request, counter), weight) for request, weight in weighted]
     # A repair repeats its request, and adds the reply with the complaints about it.
-    repairs = [(usage._replace(input=usage.input + 2 * usage.output), weight) for usage, weight in worst]
+    repairs = [
+        (usage._replace(input=usage.input + 2 * usage.output), weight)
+        for (request, _), (usage, weight) in zip(weighted, worst, strict=True)
+        if request.schema
+    ]
     return {
         "llm_requests": round(sum(weight for _, weight in weighted)),
         "input_tokens": round(sum(usage.input * weight for usage, weight in likely)),
@@ -61,11 +69,9 @@ def _known(job: Job, writer: Writer, ingested: list[Entry]) -> list[tuple[Reques
     return [(request, len(pending) / len(sample)) for request in requests.values()]
 
 
-def _forecast(job: Job, writer: Writer, new_ticks: Sequence[int]) -> list[tuple[Request, float]]:
-    trunks = [window_count(ticks, job.settings.ingest.trunk_length) for ticks in new_ticks]
-    windows = sum(window_count(count, job.settings.corpus.window) for count in trunks)
+def _forecast(job: Job, writer: Writer, trunks: int, windows: int) -> list[tuple[Request, float]]:
     if not windows:
         return []
-    window, image = typical_window(round(sum(trunks) / windows))
+    window, image = typical_window(round(trunks / windows))
     images = [image] * len(window.trunks) if job.settings.llm.vision else []
     return [(question.request, windows) for question in writer.questions(window, images)]

@@ -46,7 +46,7 @@ def run_checks(tables: dict[str, pd.DataFrame], checks: list[Check]) -> tuple[di
     context: Any = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     results = {}
-    for name, table in tables.items():
+    for name in dict.fromkeys(check.table for check in checks):
         data = (
             context.data_sources.add_pandas(name).add_dataframe_asset(name).add_batch_definition_whole_dataframe(name)
         )
@@ -56,7 +56,7 @@ def run_checks(tables: dict[str, pd.DataFrame], checks: list[Check]) -> tuple[di
         checkpoint = context.checkpoints.add(
             gx.Checkpoint(name=name, validation_definitions=[definition], result_format=result_format)
         )
-        (outcome,) = checkpoint.run(batch_parameters={"dataframe": table}).run_results.values()
+        (outcome,) = checkpoint.run(batch_parameters={"dataframe": tables[name]}).run_results.values()
         results |= {result.expectation_config.meta["id"]: result for result in outcome.results}
     for check in checks:
         # A suite holds equal expectations only once.

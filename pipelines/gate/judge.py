@@ -23,12 +23,15 @@ class Judgement(NamedTuple):
 def judge(evidence: Evidence, gate: GateSettings, before: Profile | None) -> Judgement:
     rows = pa.concat_tables([SAMPLE_ROWS.empty_table(), *evidence.rows])
     samples = sample_table(evidence, rows, gate)
-    profile = profile_of(evidence.manifest, rows, samples, evidence.readings)
+    windows, pairs = (pd.DataFrame(samples[samples["kind"] == kind]) for kind in ("interaction", "qa"))
+    profile = profile_of(evidence.manifest, rows, windows, pairs, evidence.readings)
     tables = {
         "files": file_table(evidence),
         "samples": samples,
-        "recordings": recording_table(evidence, samples),
-        "corpus": corpus_table(evidence, samples, profile, before),
+        "windows": windows,
+        "pairs": pairs,
+        "recordings": recording_table(evidence, windows),
+        "corpus": corpus_table(evidence, windows, profile, before),
     }
     checks = checks_for(gate, evidence.manifest, profile, before)
     results, data_docs = run_checks(tables, [check for check in checks if not check.skip])
@@ -43,7 +46,7 @@ def _outcome(check: Check, result: Any, tables: dict[str, pd.DataFrame]) -> Outc
     if check.table == "corpus":
         figure, (bound, limit) = table[check.kwargs["column"]][0], list(check.kwargs.items())[1]
         detail = f"{figure:.3g}; at {'least' if bound == 'min_value' else 'most'} {limit:g}"
-        table = tables["samples"]
+        table = tables["windows"]
         rows = table.index[table[check.blame] > 0] if check.blame else []
         count = len(rows)
     else:

@@ -28,7 +28,7 @@ def validate_release(job: Job) -> Result:
     from ...transforms.quality.tables import Evidence
     from .judge import judge
 
-    shards = [ShardFile(shard.path, shard.path) for shard in manifest.shards]
+    shards = [ShardFile(shard.path, shard.subset, shard.path) for shard in manifest.shards]
     with tempfile.TemporaryDirectory() as folder, (scratch := open_store(folder)).lease("validate"):
         done = read_back(replace(job, workspace=scratch), release, manifest, shards)
         rows, readings = load_rows(scratch, manifest, shards), load_readings(scratch, manifest, shards)

@@ -40,9 +40,9 @@ def open_case(job: Job, *, keep: bool = True) -> Case:
         file = workspace.stat(layout.shard(key))
         return f"{key} {file and file.stamp}"
 
-    shards = [ShardFile(layout.shard(key), state_of(key)) for key in pack.packed]
+    shards = [ShardFile(layout.shard(key), shard.subset, state_of(key)) for key, shard in pack.shards()]
     previous = next((id_ for id_ in release_history(workspace) if id_ != pack.manifest.id), None)
-    readings = [reading_key(pack.manifest, shard.state) for shard in shards]
+    readings = [reading_key(pack.manifest, shard.subset, shard.state) for shard in shards]
     return Case(
         pack,
         intact,
@@ -71,7 +71,7 @@ def check_settings(gate: GateSettings) -> None:
 
 def check_files(manifest: Manifest) -> set[str]:
     """The names, without their extensions, of what the gate has stored about a sound pack."""
-    return {manifest.id, *(reading_key(manifest, shard.sha256) for shard in manifest.shards)}
+    return {manifest.id, *(reading_key(manifest, shard.subset, shard.sha256) for shard in manifest.shards)}
 
 
 def validate(job: Job) -> Result:

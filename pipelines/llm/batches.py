@@ -97,7 +97,7 @@ class Batcher:
         file.truncate()
         ledger, price = self._ledger(), discounted(self._endpoint.price)
         record = OpenBatch(self._job.run_id, ledger.account, self._endpoint.base_url, price, limits, upload.id)
-        self._workspace.save(layout.open_batch(record.account), record)
+        self._workspace.save(layout.open_batch(self._bill.stage, record.account), record)
         ledger.reserve(sum(limit.worst_cost for limit in limits.values()))
         try:
             # A blind retry could make two batches. Without an answer, `collect` looks for it by its file.
@@ -111,7 +111,9 @@ class Batcher:
             _log.warning("a batch may not have been created: %s", self._endpoint.redact(rejection.message))
             time.sleep(1)
         else:
-            self._workspace.save(layout.open_batch(record.account), replace(record, batch_id=batch.id))
+            self._workspace.save(
+                layout.open_batch(self._bill.stage, record.account), replace(record, batch_id=batch.id)
+            )
             _log.info("batch %s has %d requests; if you stop now, the next run picks it up", batch.id, len(limits))
 
     def collect(self, advance: Callable[[int], None]) -> list[Rejection]:
@@ -134,12 +136,13 @@ class Batcher:
         return setbacks
 
     def _on_record(self) -> Iterator[tuple[str, OpenBatch]]:
-        for name in sorted(self._workspace.names(layout.BATCHES)):
+        names = self._workspace.names(layout.BATCHES)
+        for name in sorted(name for name in names if name.startswith(f"{self._bill.stage}-")):
             record = self._workspace.require(f"{layout.BATCHES}/{name}", OpenBatch)
             if record.base_url != self._endpoint.base_url:
                 raise OmnijarvisError(
                     f"a batch at {record.base_url} is still open: run with that base URL to collect it, or give it up "
-                    f"by deleting {self._workspace.locate(layout.open_batch(record.account))}"
+                    f"by deleting {self._workspace.locate(layout.open_batch(self._bill.stage, record.account))}"
                 )
             with self._talking():
                 ours = (one.id for one in self._batches() if one.input_file_id == record.file_id)
@@ -185,7 +188,7 @@ class Batcher:
 
     def _close(self, record: OpenBatch, spent: float) -> None:
         Ledger(self._workspace, record.run_id, None, record.account).close(spent)
-        self._workspace.delete(layout.open_batch(record.account))
+        self._workspace.delete(layout.open_batch(self._bill.stage, record.account))
         with suppress(openai.OpenAIError):
             self._client.with_options(max_retries=0).files.delete(record.file_id)
 
@@ -198,7 +201,7 @@ class Batcher:
                 raise OmnijarvisError(f"{self._endpoint.base_url} has no Batch API: run with --no-batch") from None
             raise OmnijarvisError(
                 f"batch {record.batch_id} or its output is gone, or belongs to another key. To pay for its requests "
-                f"again, delete {self._workspace.locate(layout.open_batch(record.account))}"
+                f"again, delete {self._workspace.locate(layout.open_batch(self._bill.stage, record.account))}"
             ) from None
         except (openai.APIConnectionError, openai.APIStatusError, httpx2.HTTPError) as error:
             raise self._endpoint.failure(_rejection(error)) from None

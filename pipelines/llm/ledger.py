@@ -99,9 +99,10 @@ class Ledger:
 
 
 class Bill:
-    """What one command used, for its report."""
+    """What one stage used, for its report."""
 
-    def __init__(self) -> None:
+    def __init__(self, stage: str) -> None:
+        self.stage = stage
         self.counts = Counter[str]()
         self.dollars = 0.0
         # The keys of the replies that it has put into the cache.

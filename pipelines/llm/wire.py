@@ -64,7 +64,7 @@ class Dialect:
             body["reasoning_effort"] = request.reasoning_effort
         with self._lock:
             body |= dict.fromkeys(self._limits, request.max_tokens)
-            for form in self._formats[:1]:
+            for form in self._formats[:1] if request.schema else ():
                 schema = {"json_schema": {"name": "texts", "strict": True, "schema": request.schema}}
                 body["response_format"] = {"type": form, **(schema if form == "json_schema" else {})}
         return body

@@ -1,7 +1,7 @@
 """Gather the samples and clips that a report shows, within a fixed number of bytes."""
 
 import functools
-from collections.abc import Iterator
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +12,13 @@ from ...schemas.errors import OmnijarvisError
 from ...schemas.quality import Accounts, Verdict
 from ...schemas.recordings import Catalog
 from ...schemas.trunks import Span, Trunk
+from ...transforms.quality.pair_rows import pair_contradictions, parse_pair
 from ...transforms.quality.profile import flat
 from ...transforms.quality.readback import contradictions_in, parse_sample
 from ...transforms.report.atlas import code_profile, commonest_codes
-from ...transforms.report.exhibits import AtlasClip, Exhibit, StepView, clip_of, pictures_of, timeline_of
+from ...transforms.report.exhibits import AtlasClip, Exhibit, PairExhibit, StepView, clip_of, pictures_of, timeline_of
 from ...transforms.report.figures import CodeProfile
+from ...transforms.text.nouns import sentence
 from .. import layout
 from ..gate.reading import load_rows
 from ..gate.stage import Case
@@ -28,7 +30,7 @@ MEDIA_BYTES = 20_000_000
 _SAMPLES, _STEPS = 40, 240
 # Of the samples that the gate names, so many are shown for each expectation.
 _NAMED = 3
-_CLIPS_A_CODE = 3
+_CLIPS_A_CODE, _PAIRS_A_CATEGORY = 3, 5
 
 
 class _Play(NamedTuple):
@@ -41,7 +43,7 @@ class Gallery:
     def __init__(self, workspace: Store, case: Case, verdict: Verdict, accounts: Accounts, catalog: Catalog) -> None:
         self._workspace, self._case, self._verdict, self._catalog = workspace, case, verdict, catalog
         self._keys = {one.id: one.key for one in accounts.recordings}
-        parts = load_rows(workspace, case.pack.manifest, case.shards, "key", "json_at", "image_at", "codes")
+        parts = load_rows(workspace, case.pack.manifest, case.shards, "key", "json_at", "image_at", "codes", "category")
         self._rows = pa.concat_tables(parts)
         self._shard_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
         self._trunks = functools.lru_cache(32)(self._read_trunks)
@@ -67,24 +69,45 @@ class Gallery:
 
     def exhibits(self) -> list[Exhibit]:
         exhibits, steps = [], 0
-        for row in self._chosen():
+        for row in self._chosen("interaction"):
             exhibits.append(self._exhibit(row))
             steps += len(exhibits[-1].steps)
             if len(exhibits) == _SAMPLES or steps >= _STEPS or self._room() < MEDIA_BYTES // 20:
                 break
         return exhibits
 
-    def _chosen(self) -> Iterator[int]:
-        """A key is a hash, so the lowest are a seeded selection, and much the same from one release to the next."""
-        keys = self._rows["key"].to_pylist()
+    def pairs(self) -> list[PairExhibit]:
+        """Those that the gate names, and a few of each category."""
+        categories, named, seen, rows = self._rows["category"], self._named(), Counter[str](), []
+        for row in self._chosen("qa"):
+            seen[category := categories[row].as_py()] += 1
+            if seen[category] <= _PAIRS_A_CATEGORY or self._rows["key"][row].as_py() in named:
+                rows.append(row)
+        return [self._pair(row) for row in rows[:_SAMPLES]]
+
+    def _pair(self, row: int) -> PairExhibit:
+        key, shard, faults = self._about(row)
+        pair, (pictures, _) = parse_pair(self._member(row, "json_at")), pictures_of(self._member(row, "image_at"), 1)
+        faults += [sentence(f"in the game, {text}") for text in (pair_contradictions(pair) if pair else ())]
+        return PairExhibit(key, shard, pair, self._add("jpg", next(iter(pictures), None)), faults)
+
+    def _about(self, row: int) -> tuple[str, str, list[str]]:
+        """Its key, its shard, and the expectations that name it."""
+        key, shard = self._rows["key"][row].as_py(), self._case.pack.manifest.shards[self._shard_of[row]].path
+        return key, shard, [f"Expected that {one.expectation}." for one in self._verdict.outcomes if key in one.keys]
+
+    def _named(self) -> list[str]:
         failed = [*self._verdict.failed("error"), *self._verdict.failed("warning")]
-        named = list(dict.fromkeys(key for outcome in failed for key in outcome.keys[:_NAMED]))[: _SAMPLES // 2]
-        ranks = {key: rank for rank, key in enumerate(named)}
-        return iter(sorted(range(len(keys)), key=lambda row: (ranks.get(keys[row], len(ranks)), keys[row])))
+        return list(dict.fromkeys(key for outcome in failed for key in outcome.keys[:_NAMED]))[: _SAMPLES // 2]
+
+    def _chosen(self, kind: str) -> list[int]:
+        """A key is a hash, so the lowest are a seeded selection, and much the same from one release to the next."""
+        keys, ranks = self._rows["key"].to_pylist(), {key: rank for rank, key in enumerate(self._named())}
+        wanted = np.array([shard.kind == kind for shard in self._case.pack.manifest.shards])[self._shard_of]
+        return sorted(np.flatnonzero(wanted).tolist(), key=lambda row: (ranks.get(keys[row], len(ranks)), keys[row]))
 
     def _exhibit(self, row: int) -> Exhibit:
-        key, shard = self._rows["key"][row].as_py(), self._case.pack.manifest.shards[self._shard_of[row]].path
-        faults = [f"Expected that {one.expectation}." for one in self._verdict.outcomes if key in one.keys]
+        key, shard, faults = self._about(row)
         if (sample := parse_sample(self._member(row, "json_at"))) is None:
             return Exhibit(key, shard, None, "", 1.0, [], faults)
         pictures, aspect = pictures_of(self._member(row, "image_at"), len(sample.steps))
@@ -93,7 +116,7 @@ class Gallery:
             play, picture = self._play(sample, number), self._add("jpg", pictures[number] if pictures else None)
             views.append(StepView(picture, play and self._clip(play), timeline_of(play.trunk) if play else {}))
         entry = self._catalog.entries.get(sample.recording)
-        faults += [f"{text[0].upper()}{text[1:]}." for text in contradictions_in(sample)]
+        faults += [sentence(text) for text in contradictions_in(sample)]
         return Exhibit(key, shard, sample, entry.listing.log.partition("?")[0] if entry else "", aspect, views, faults)
 
     def _atlas_clip(self, play: _Play) -> AtlasClip | None:

@@ -53,7 +53,8 @@ def _files(job: Job, case: Case, verdict: Verdict, published: bool, cost: float 
     gallery = Gallery(workspace, case, verdict, accounts, catalog)
     atlas, clips = gallery.atlas()
     figures = figures_of(manifest, verdict, accounts, catalog, atlas, published=published, cost_usd=cost)
-    page = render_page(figures, manifest, gallery.exhibits(), clips)
+    pairs = gallery.pairs()
+    page = render_page(figures, manifest, gallery.exhibits(), pairs, clips)
     docs = _data_docs(workspace, manifest.id)
     return gallery.media | docs | {"figures.json": encode(figures), PAGE: page.encode(errors="replace")}
 

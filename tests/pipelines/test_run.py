@@ -65,22 +65,23 @@ def test_the_manifest_checksums_and_card_describe_the_release(built):
 def test_hugging_face_datasets_loads_the_release_as_it_is(workspace, source, tmp_path):
     # The loader guesses types from the first samples. These have no events, inventory or history.
     write_recording(source, "a walk", walk(16 * 2 * 60))
-    release = omnijarvis("run", source, "-w", workspace, "--set=corpus.samples_per_shard=500")["release"]
+    release = omnijarvis("run", source, "-w", workspace, "--set=corpus.samples_per_shard=500", "--pairs=40")["release"]
     code = (
-        "import datasets, json, sys; corpus = datasets.load_dataset(sys.argv[1]); "
-        "print(json.dumps({split: {one['__key__']: [one['json'], one['jpg'].width] for one in rows} "
-        "for split, rows in corpus.items()}))"
+        "import datasets, json, sys; "
+        "print(json.dumps([{split: {one['__key__']: [one['json'], 'jpg' in one and one['jpg'].width] for one in rows} "
+        "for split, rows in datasets.load_dataset(sys.argv[1], name).items()} for name in (None, 'qa', 'decision')]))"
     )
     offline = {"HF_HOME": str(tmp_path / "hf"), "HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", code, release], env=os.environ | offline))
-    expected = {"train": {}, "validation": {}}
-    for sample in samples_of(release):
-        expected[sample["__url__"].split("-")[-2]][sample["__key__"]] = [sample["json"], 320]
-    assert loaded == expected
     card = Path(release, "README.md").read_text()
-    for split, samples in expected.items():
-        steps = sum(len(sample["steps"]) for sample, _ in samples.values())
-        assert f"| {split} | 1 | {len(samples)} | {steps} |" in card
+    for subset, splits in zip(("interaction", "qa", "decision"), loaded, strict=True):
+        expected = {}
+        for one in samples_of(release, subset):
+            expected.setdefault(one["__url__"].split("-")[-2], {})[one["__key__"]] = [one["json"], "jpg" in one and 320]
+        assert splits == expected != {}
+        for split, samples in expected.items():
+            steps = sum(len(sample.get("steps", ())) for sample, _ in samples.values())
+            assert f"| {subset} | {split} | 1 | {len(samples)} | {steps} |" in card
 
 
 def test_a_rerun_in_a_copied_workspace_does_nothing_and_imports_nothing_heavy(workspace, built):
@@ -129,7 +130,7 @@ def test_a_new_tokenizer_costs_no_new_texts_and_the_old_one_can_be_picked_again(
     assert (done(result)["tokenize"], "annotate" in done(result)) == (6, False)
     assert {sample["json"]["tokenizer"] for sample in samples_of(result["release"])} == {trained["tokenizer"]}
     back = omnijarvis("run", "-w", workspace, "--tokenizer", first["tokenizer"])
-    assert (done(back), back["release"]) == ({}, first["release"])
+    assert (done(back), back["release"]) == ({"report": 1}, first["release"])
 
 
 def test_the_tokenizer_learns_from_the_train_split_alone(built, recordings, tmp_path):

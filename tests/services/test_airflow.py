@@ -24,6 +24,7 @@ TASKS = [
     "ensure_tokenizer",
     "tokenize",
     "annotate",
+    "qa",
     "pack",
     "validate",
     "publish",

@@ -46,7 +46,7 @@ def test_the_first_screen_has_the_verdict_and_nothing_is_too_wide(page, report, 
     page.goto(report.as_uri())
     expect(page.locator("#verdict")).to_have_text("Passed the gate")
     expect(page.locator("#headline")).to_be_in_viewport(ratio=1)
-    assert page.locator("#headline dd").all_inner_texts()[:4] == ["0.4 minutes", "6", "18", "150"]
+    assert page.locator("#headline dd").all_inner_texts()[:4] == ["0.4 minutes", "6", "18", "0"]
     page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
     script = "all => all.flatMap(one => ['src', 'poster', 'href'].map(name => one.getAttribute(name)))"
@@ -102,7 +102,9 @@ def test_a_failed_pack_leads_to_its_sample_and_text_stays_text(page, workspace, 
     )
     kind, kwargs = "expect_column_values_to_be_in_set", '{column="instruction", value_set=["x"]}'
     own = f'[{{type="{kind}", kwargs={kwargs}, severity="warning"}}]'
-    outcome = attempt("run", "-w", workspace, f"--set=gate.expectations={own}", "--json")
+    outcome = attempt(
+        "run", "-w", workspace, f"--set=gate.expectations={own}", "--pairs=40", "--set=qa.llm_share=0", "--json"
+    )
     path = Path(outcome.json["stages"]["report"]["path"])
     assert not [doc for doc in path.parent.glob("data-docs/**/*.html") if "onerror=alert" in doc.read_text()]
 
@@ -111,6 +113,9 @@ def test_a_failed_pack_leads_to_its_sample_and_text_stays_text(page, workspace, 
     expect(page.locator("#quarantine")).to_contain_text(f"bad {MARKUP}")
     expect(page.locator(".sample").last).to_contain_text(f"Look around {MARKUP}")
     assert (page.locator("script").count(), page.locator("img[src=x]").count()) == (1, 0)
+    decision = page.locator(".pair", has=page.locator("img")).first
+    decision.locator("summary").click()
+    expect(decision.locator("img")).to_have_js_property("naturalWidth", 320)
     page.select_option("#by-writer", "rules")
     expect(page.locator(".sample:visible")).to_have_count(1)
     page.fill("#by-text", "netherite")

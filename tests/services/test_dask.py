@@ -55,14 +55,17 @@ def workers(cluster, tmp_path):
         yield [stack.enter_context(worker(cluster, tmp_path / f"worker{n}", threads=n)) for n in (1, 2)]
 
 
-def test_a_cluster_gives_the_shards_of_a_local_run_within_the_budget(s3, cluster, workers, recordings, built):
-    workspace = new_prefix(s3)
+def test_a_cluster_gives_the_shards_of_a_local_run_within_the_budget(s3, cluster, workers, recordings, workspace):
+    local = omnijarvis("run", "-w", workspace, "--pairs=20")["release"]
+    workspace, flags = new_prefix(s3), (*QUICK, *AS_BUILT, "--pairs=20", *cluster.flags)
     with distributed.get_task_stream(cluster) as stream:
-        result = omnijarvis("run", upload(recordings, s3), "-w", workspace, *QUICK, *AS_BUILT, *cluster.flags)
-    assert shards_in(result["release"]) == shards_in(omnijarvis("status", "-w", built)["release"])
+        result = omnijarvis("run", upload(recordings, s3), "-w", workspace, *flags)
+    assert shards_in(result["release"]) == shards_in(local)
     tasks = [task for task in stream.data if "from_sequence" in str(task["key"])]
     stages = result["stages"]
-    assert len(tasks) == sum(stages[stage]["done"] for stage in ("ingest", "tokenize", "annotate", "pack", "validate"))
+    assert len(tasks) == sum(
+        stages[stage]["done"] for stage in ("ingest", "tokenize", "annotate", "qa", "pack", "validate")
+    )
     assert {task["worker"] for task in tasks} == names_in(cluster).keys()
 
     with LlmServer() as server:

@@ -16,7 +16,7 @@ from tests.services.conftest import AS_BUILT, BUCKET, ROOT, new_prefix, shards_i
 from tests.services.dataflow_server import DataflowServer
 
 FLAGS = ("--runner", "dataflow", "--project", "my-project", "--region", "europe-west4", "--bucket", BUCKET)
-STAGES = ["ingest", "tokenize", "annotate", "pack", "validate"]
+STAGES = ["ingest", "tokenize", "annotate", "qa", "pack", "validate"]
 KEY = "sk-made-up-0123456789"
 
 
@@ -33,11 +33,11 @@ def repack(gcs, workspace, service):
     return ("pack", "-w", upload(workspace, gcs), "--set=corpus.samples_per_shard=99", *service.flags)
 
 
-def test_each_stage_is_a_job_that_runs_from_the_staged_wheel(gcs, service, recordings, built, tmp_path):
-    flags = (*QUICK, *AS_BUILT, "--run-id", "Night 1", "--workers", 40)
+def test_each_stage_is_a_job_that_runs_from_the_staged_wheel(gcs, service, recordings, workspace, tmp_path):
+    flags = (*QUICK, *AS_BUILT, "--pairs=20", "--run-id", "Night 1", "--workers", 40)
     outcome = attempt("run", upload(recordings, gcs), "-w", new_prefix(gcs), *flags, *service.flags)
     assert outcome.status == 0, outcome.err
-    assert shards_in(outcome.json["release"]) == shards_in(omnijarvis("status", "-w", built)["release"])
+    assert shards_in(outcome.json["release"]) == shards_in(omnijarvis("run", "-w", workspace, "--pairs=20")["release"])
     assert [job["labels"]["stage"] for job in service.jobs] == STAGES
     for stage, job in zip(STAGES, service.jobs, strict=True):
         assert re.fullmatch(f"omnijarvis-{stage}-[0-9a-f]+", job["name"])

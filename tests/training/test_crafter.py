@@ -14,7 +14,7 @@ def test_all_17_actions_survive_recording_and_ingest(source, tmp_path):
     played = [action for first in ACTIONS for second in ACTIONS for action in (first, second)]
     moments = [Moment(numbered_frame(0), {}, {}, buttons_of(action)) for action in ["noop", "noop", *played]]
     with (source / "play.mp4").open("wb") as video, (source / "play.jsonl").open("wb") as log:
-        write_recording(moments, video, log)
+        write_recording(moments, "a test", video, log)
     omnijarvis("ingest", source, "-w", tmp_path / "w", "--set", "ingest.keep_idle=true")
     trunks = omnijarvis("show", "play", "-w", tmp_path / "w")["trunks"]
     buttons = [action["buttons"] for trunk in trunks for action in trunk["actions"]]

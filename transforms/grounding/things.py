@@ -4,8 +4,9 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..game_data import game
 from ..text.deeds import TOOL
 
 Names = frozenset[str]
@@ -89,13 +90,6 @@ class Thing(NamedTuple):
     mob: bool
 
 
-@functools.cache
-def _game() -> Any:
-    import minecraft_data
-
-    return minecraft_data("1.16.5")  # pyright: ignore[reportCallIssue]
-
-
 def singular(word: str) -> str:
     """Need not be English: both the game's names and the text go through it."""
     if word in _IRREGULAR:
@@ -106,16 +100,16 @@ def singular(word: str) -> str:
 @functools.cache
 def phrases() -> dict[tuple[str, ...], Thing]:
     """By their words in the singular."""
-    game = _game()
-    mobs = {one["name"] for one in game.entities_list if one["type"] == "mob"}
-    names = {*game.items_name, *game.blocks_name, *mobs, *_CRAFTER} - set(_PLAIN_WORDS.split())
+    known = game()
+    mobs = {one["name"] for one in known.entities_list if one["type"] == "mob"}
+    names = {*known.items_name, *known.blocks_name, *mobs, *_CRAFTER} - set(_PLAIN_WORDS.split())
     meanings: dict[str, set[str]] = defaultdict(set)
     for name in names:
         meanings[_key(name)].add(name)
         if (head := name.rpartition("_")[2]) in _HEADS.split():
             meanings[_key(head)].add(name)
     meanings |= {_key(words): {name} for words, name in _SYNONYMS.items()}
-    meanings["food"] = set(game.foods_name)
+    meanings["food"] = set(known.foods_name)
     meanings["mob"] = mobs
     for words, pattern in (_FAMILIES | _TREES).items():
         meanings[_key(words)] = set(filter(re.compile(pattern.replace(" ", "_")).fullmatch, names))
@@ -137,7 +131,7 @@ def _key(words: str) -> str:
 @functools.cache
 def _sources() -> dict[str, set[str]]:
     sources: dict[str, set[str]] = defaultdict(set, iron={"iron_ore"}, wood={"tree"})
-    for block, drops in _game().blockLoot.items():
+    for block, drops in game().blockLoot.items():
         for drop in drops:
             sources[drop["item"]].add(block)
     # Leaves drop sticks, but nobody calls that mining them.

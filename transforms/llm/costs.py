@@ -18,7 +18,7 @@ _MESSAGE_TOKENS = 12
 # Servers differ widely in what they charge for a low-detail image. This is meant to be above them all.
 _IMAGE_TOKENS = 3000
 # What the in-context examples take, with some room.
-_TOKENS_A_TEXT = 35
+_TOKENS_A_TEXT, _TOKENS_A_PLAIN_REPLY = 35, 90
 
 
 class TokenCounter(NamedTuple):
@@ -47,6 +47,8 @@ def worst_usage(request: Request, counter: TokenCounter) -> Usage:
 
 
 def likely_usage(request: Request, counter: TokenCounter) -> Usage:
+    if not request.schema:
+        return Usage(input_tokens(request, counter), min(_TOKENS_A_PLAIN_REPLY, request.max_tokens))
     steps = request.schema["properties"].get("steps", {}).get("maxItems", 0)
     return Usage(input_tokens(request, counter), min(_TOKENS_A_TEXT * 2 * (steps + 1), request.max_tokens))
 

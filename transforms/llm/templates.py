@@ -27,11 +27,12 @@ def parse_prompts(files: Mapping[str, tuple[str, str]]) -> Prompts:
     styles = [line.strip() for line in text.splitlines() if line.strip()]
     if not styles:
         raise UsageError(f"{origin} is empty: it needs one style a line")
-    window, memory, repair = (_parse(*files[name], names) for name, names in _NAMES.items())
+    window, memory, repair = (parse_prompt(*files[name], names) for name, names in _NAMES.items())
     return Prompts(window, memory, repair, styles)
 
 
-def _parse(text: str, origin: str, names: tuple[str, ...]) -> list[Message]:
+def parse_prompt(text: str, origin: str, names: tuple[str, ...]) -> list[Message]:
+    """It may use any of `names`, and must use the first."""
     before, *parts = _HEADING.split(text)
     # Text before the first heading, or a file without any, is the user's.
     parts = ["user", before, *parts] if before.strip() else parts

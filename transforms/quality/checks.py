@@ -25,7 +25,7 @@ class Check(NamedTuple):
     type: str
     kwargs: dict[str, Any]
     severity: Severity = "error"
-    # For a figure about the whole corpus: the column of `samples` that is above 0 in those that add to it.
+    # For a figure about the whole corpus: the column of `windows` that is above 0 in those that add to it.
     blame: str | None = None
     # Why it cannot be judged, if so.
     skip: str | None = None
@@ -45,17 +45,25 @@ def _errors(gate: GateSettings) -> list[Check]:
         _none("checksum", "each file has the checksum in the manifest", "files", "wrong_checksum"),
         _none("count", "each shard has the manifest's number of samples, steps and bytes", "files", "wrong_count"),
         _none("whole", "each shard is a whole tar file", "files", "broken"),
-        _none("members", "each sample is one .jpg and one .json", "samples", "wrong_members"),
+        _none("members", "each sample has its .json and .jpg, and no more", "samples", "wrong_members"),
         _none("schema", "each sample's JSON fits the schema", "samples", "off_schema"),
         _none("length", "a sample is one window long", "samples", "wrong_length"),
         _none("token_range", "behaviour tokens are within their levels", "samples", "tokens_out_of_range"),
         _none("tokenizer", "all tokens come from the manifest's tokenizer", "samples", "other_tokenizer"),
         Check("unique", "sample keys are unique", "samples", "expect_column_values_to_be_unique", {"column": "key"}),
-        _none("leak", "no recording or session is in both splits", "samples", "in_both_splits"),
-        _none("blank", "instructions, captions and thoughts are present", "samples", "blank_texts"),
-        _none("grounding", "no text contradicts its events", "samples", "contradictions", share=gate.max_contradicted),
+        _none("leak", "no recording, session or fact is in both splits", "samples", "in_both_splits"),
+        _none("blank", "no text is missing", "samples", "blank_texts"),
+        _none(
+            "grounding",
+            "no text contradicts its events or the game data",
+            "samples",
+            "contradictions",
+            share=gate.max_contradicted,
+        ),
         _none("order", "steps are in order", "samples", "steps_out_of_order"),
         _none("image", "each image decodes, with one observation a step", "samples", "bad_image"),
+        _none("benchmark", "no question of the benchmark is in the shards", "pairs", "in_benchmark"),
+        _none("questions", "no question is asked twice", "pairs", "repeated_question"),
         _none("lines", "every line of every log is accounted for", "recordings", "unaccounted_lines"),
     ]
 
@@ -73,7 +81,7 @@ def _warnings(gate: GateSettings) -> list[Check]:
         figure("perplexity", "no few codes cover all play", "codebook_evenness", min_value=gate.min_perplexity),
         figure("repeats", "no instruction or thought is repeated throughout", "commonest_text", "commonest_texts",
                max_value=gate.max_repeated),
-        _none("still", "few samples have a black or frozen observation", "samples", still, share=gate.max_still),
+        _none("still", "few samples have a black or frozen observation", "windows", still, share=gate.max_still),
         _between("pose", "actions agree with the logged pose", "recordings", pose, min_value=CAMERA_AGREEMENT,
                  mostly=1 - gate.max_off_pose),
         figure("empty_split", "no split is empty", "empty_splits", max_value=0),
@@ -87,7 +95,7 @@ def _warnings(gate: GateSettings) -> list[Check]:
 
 def own_checks(gate: GateSettings) -> list[Check]:
     return [
-        Check(f"{OWN_PREFIX}{number}", one.description or one.type, "samples", one.type, one.kwargs, one.severity)
+        Check(f"{OWN_PREFIX}{number}", one.description or one.type, one.table, one.type, one.kwargs, one.severity)
         for number, one in enumerate(gate.expectations, 1)
     ]
 
@@ -114,4 +122,5 @@ def checks_for(gate: GateSettings, manifest: Manifest, now: Profile, before: Pro
         "drift": few(now) or few(before) if before else alone,
         "shrinkage": None if before else alone,
     }
-    return [check._replace(skip=skips.get(check.id)) for check in all_checks(gate)]
+    no_pairs = None if manifest.of_kind("qa") else "there are no questions"
+    return [one._replace(skip=no_pairs if one.table == "pairs" else skips.get(one.id)) for one in all_checks(gate)]

@@ -1,6 +1,7 @@
 """A corpus in figures, from the rows that were read back."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ...schemas.corpus import SPLITS, Manifest, TokenizerRef
-from ...schemas.quality import CodeFigures, Profile, ShardReading, TextFigures
+from ...schemas.quality import CodeFigures, PairFigures, Profile, ShardReading, TextFigures
 from ...schemas.texts import TEXT_KINDS
 from ..counting import summed
 from .tech_tree import MILESTONES
@@ -24,7 +25,9 @@ def flat(rows: pa.Table, column: str) -> NDArray[np.int64]:
     return np.concatenate([np.empty(0, np.int64), *(chunk.flatten().to_numpy() for chunk in rows[column].chunks)])
 
 
-def profile_of(manifest: Manifest, rows: pa.Table, samples: pd.DataFrame, readings: list[ShardReading]) -> Profile:
+def profile_of(
+    manifest: Manifest, rows: pa.Table, samples: pd.DataFrame, pairs: pd.DataFrame, readings: list[ShardReading]
+) -> Profile:
     def ticks_by(column: str) -> dict[str, int]:
         groups: Any = samples.groupby(column)
         return _ranked(groups["ticks"].sum().to_dict())
@@ -32,13 +35,16 @@ def profile_of(manifest: Manifest, rows: pa.Table, samples: pd.DataFrame, readin
     def total(column: str) -> int:
         return int(samples[column].to_numpy().sum())
 
+    def by_split(table: pd.DataFrame) -> dict[str, int]:
+        return {split: table["split"].tolist().count(split) for split in SPLITS}
+
     milestones = summed(one.milestones for one in readings)
     return Profile(
-        samples={split: int((samples["split"] == split).sum()) for split in SPLITS},
+        samples=by_split(samples),
         steps=total("steps"),
         ticks=total("ticks"),
         recordings=len(set(samples["recording"]) - {""}),
-        tokens=total("tokens"),
+        tokens=total("tokens") + int(pairs["tokens"].to_numpy().sum()),
         ticks_by_version=ticks_by("version"),
         ticks_by_player=ticks_by("player"),
         actions=_ranked(manifest.actions),
@@ -46,6 +52,11 @@ def profile_of(manifest: Manifest, rows: pa.Table, samples: pd.DataFrame, readin
         milestones={name: milestones[name] for name in MILESTONES},
         texts={kind: _text_figures(kind, flat(rows, f"{kind}_hashes"), readings) for kind in TEXT_KINDS},
         codes=_code_figures(flat(rows, "codes"), manifest.tokenizer),
+        pairs=PairFigures(
+            splits=by_split(pairs),
+            categories=_ranked(Counter(filter(None, pairs["category"]))),
+            writers=_ranked(Counter(filter(None, pairs["writer"]))),
+        ),
     )
 
 

@@ -7,14 +7,15 @@ from typing import BinaryIO
 
 import msgspec
 
-from ...schemas.corpus import Sample
+from ...schemas.corpus import Sample, Subset
 from ...schemas.quality import ShardReading
 from ...schemas.texts import RULES
-from ...schemas.trunks import Span
 from ..grounding.check import check_text
 from ..samples import texts_of, window_of
 from .members import Member, ShardWalk
 from .observations import look_at
+from .pair_rows import read_pair
+from .rows import SampleRow, row_for, text_hash
 from .tech_tree import milestone_of
 
 # Raise it when the same shard would give other rows.
@@ -23,40 +24,7 @@ VERSION = 1
 _MOST_WORDS = 120
 
 
-class SampleRow(msgspec.Struct):
-    key: str
-    # Where its two members lie in the shard.
-    json_at: Span
-    image_at: Span
-    wrong_members: bool
-    off_schema: bool = True
-    recording: str = ""
-    tokenizer: str = ""
-    instruction: str = ""
-    writer: str = ""
-    steps: int = 0
-    ticks: int = 0
-    events: int = 0
-    text_bytes: int = 0
-    texts: int = 0
-    rule_texts: int = 0
-    blank_texts: int = 0
-    contradictions: int = 0
-    tokens_out_of_range: int = 0
-    steps_out_of_order: int = 0
-    bad_image: bool = False
-    black_observations: int = 0
-    frozen_observations: int = 0
-    # One number for each step's tokens, or -1 if they are out of range.
-    codes: list[int] = []
-    # Hashes, by which repeats are counted without keeping the texts.
-    instruction_hashes: list[int] = []
-    memory_hashes: list[int] = []
-    caption_hashes: list[int] = []
-    thought_hashes: list[int] = []
-
-
-def read_shard(file: BinaryIO, levels: Sequence[int]) -> tuple[list[SampleRow], ShardReading]:
+def read_shard(file: BinaryIO, subset: Subset, levels: Sequence[int]) -> tuple[list[SampleRow], ShardReading]:
     """It holds one sample at a time."""
     sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # pyright: ignore[reportArgumentType]
     size, walk, rows = file.tell(), ShardWalk(file), []
@@ -64,6 +32,9 @@ def read_shard(file: BinaryIO, levels: Sequence[int]) -> tuple[list[SampleRow], 
     lengths: dict[str, dict[int, int]] = defaultdict(Counter)
     writers: dict[str, dict[str, int]] = defaultdict(Counter)
     for key, members in walk:
+        if subset != "interaction":
+            rows.append(read_pair(key, members, decision=subset == "decision"))
+            continue
         row, sample = _read_sample(key, members, levels)
         rows.append(row)
         if sample is None:
@@ -107,10 +78,8 @@ def code_of(behavior: Sequence[int], levels: Sequence[int]) -> int:
 
 
 def _read_sample(key: str, members: list[Member], levels: Sequence[int]) -> tuple[SampleRow, Sample | None]:
-    found = {member.extension: member for member in members}
-    text, image = (found.get(extension, Member(key, extension, b"", Span(0, 0))) for extension in ("json", "jpg"))
-    row = SampleRow(key, text.span, image.span, sorted(member.extension for member in members) != ["jpg", "json"])
-    if (sample := parse_sample(text.data)) is None:
+    row, text, image = row_for(key, members, with_image=True)
+    if (sample := parse_sample(text)) is None:
         return row, None
     texts, steps = texts_of(sample), sample.steps
     written = [one for one in texts if one.text]
@@ -126,9 +95,8 @@ def _read_sample(key: str, members: list[Member], levels: Sequence[int]) -> tupl
     row.tokens_out_of_range = row.codes.count(-1)
     ends = [-1, *(step.last_tick for step in steps)]
     row.steps_out_of_order = sum(not end < s.first_tick <= s.last_tick for end, s in zip(ends, steps, strict=False))
-    look = look_at(image.data, [step.screen for step in steps])
+    look = look_at(image, [step.screen for step in steps])
     row.bad_image, (row.black_observations, row.frozen_observations) = look is None, look or (0, 0)
     for one in written:
-        digest = hashlib.blake2b(one.text.encode(), digest_size=8).digest()
-        getattr(row, f"{one.kind}_hashes").append(int.from_bytes(digest, signed=True))
+        getattr(row, f"{one.kind}_hashes").append(text_hash(one.text))
     return row, sample

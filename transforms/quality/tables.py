@@ -29,22 +29,30 @@ class Evidence(NamedTuple):
 
 
 def sample_table(evidence: Evidence, rows: pa.Table, gate: GateSettings) -> pd.DataFrame:
-    """`rows` are those of all shards."""
+    """`rows` are those of all shards: windows and pairs."""
     manifest = evidence.manifest
     plain = [field.name for field in rows.schema if not pa.types.is_nested(field.type)]
     table: Any = rows.select(plain).to_pandas()
-    table["split"] = np.repeat([shard.split for shard in manifest.shards], [len(part) for part in evidence.rows])
+    for column in ("split", "kind"):
+        labels = pd.Series([getattr(shard, column) for shard in manifest.shards], dtype="str")
+        table[column] = labels.repeat([len(part) for part in evidence.rows]).reset_index(drop=True)
     accounts, names = {one.id: one for one in evidence.accounts.recordings}, table["recording"].unique()
     versions = {name: accounts[name].version if name in accounts else None for name in names}
     table["version"] = table["recording"].map({name: version or UNKNOWN for name, version in versions.items()})
     table["player"] = table["recording"].map({name: player_of(name) or UNKNOWN for name in names})
-    groups = table["recording"].map({name: group_of(name, manifest.settings) for name in names})
+    # A decision goes with its recording, and any other pair with its topic.
+    groups = table["recording"].map({name: f"play {group_of(name, manifest.settings)}" for name in names})
+    groups = groups.where(table["recording"] != "", table["topic"])
     parsed = ~table["off_schema"]
-    table["in_both_splits"] = parsed & (table.groupby(groups)["split"].transform("nunique") > 1)
-    table["other_tokenizer"] = parsed & (table["tokenizer"] != manifest.tokenizer.id)
-    table["wrong_length"] = parsed & ~table["steps"].between(1, manifest.settings.window)
+    windows, pairs = (parsed & (table["kind"] == kind) for kind in ("interaction", "qa"))
+    in_validation = (table["split"] == "validation").groupby(pd.factorize(groups)[0])
+    table["in_both_splits"] = parsed & (in_validation.transform("min") != in_validation.transform("max"))
+    table["repeated_question"] = pairs & table["question_hash"].duplicated(keep=False)
+    table["other_tokenizer"] = windows & (table["tokenizer"] != manifest.tokenizer.id)
+    table["wrong_length"] = windows & ~table["steps"].between(1, manifest.settings.window)
     each_step = gate.image_tokens + len(manifest.tokenizer.levels)
     table["tokens"] = -(-table["text_bytes"] // _BYTES_A_TOKEN) + table["steps"] * each_step
+    table["tokens"] += (table["category"] == "decision") * gate.image_tokens
     table["still_observations"] = table["black_observations"] + table["frozen_observations"]
     table["commonest_texts"] = _with_commonest(rows, "instruction_hashes") + _with_commonest(rows, "thought_hashes")
     return table.astype(dict.fromkeys(table.select_dtypes(bool).columns, "int8"))

@@ -11,6 +11,7 @@ from PIL import Image
 
 from ...schemas.actions import TICKS_PER_SECOND
 from ...schemas.corpus import Sample
+from ...schemas.qa import QaSample
 from ...schemas.trunks import Trunk
 from ..action_mix import actions_at
 from ..video.pictures import Pixels
@@ -40,6 +41,14 @@ class Exhibit(NamedTuple):
     aspect: float
     steps: list[StepView]
     # What the gate found wrong with it.
+    faults: list[str]
+
+
+class PairExhibit(NamedTuple):
+    key: str
+    shard: str
+    pair: QaSample | None
+    picture: str | None
     faults: list[str]
 
 

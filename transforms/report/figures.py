@@ -19,6 +19,7 @@ class Headline(msgspec.Struct):
     hours: float
     recordings: int
     samples: int
+    pairs: int
     behavior_tokens: int
     # An estimate, with texts and observations.
     tokens: int
@@ -70,6 +71,7 @@ class Figures(Document):
     writer: str
     # What became of a model's texts at the check.
     grounding: Counts
+    rejected_pairs: Counts
     expectations: list[Outcome]
     atlas: list[CodeProfile]
 
@@ -107,6 +109,7 @@ def figures_of(
         profile=verdict.profile,
         writer=manifest.provenance.writer,
         grounding=manifest.provenance.outcomes,
+        rejected_pairs=manifest.provenance.rejected_pairs,
         expectations=verdict.outcomes,
         atlas=atlas,
     )
@@ -114,7 +117,9 @@ def figures_of(
 
 def _headline(profile: Profile, levels: int) -> Headline:
     hours, samples = round(profile.ticks / TICKS_PER_HOUR, 4), sum(profile.samples.values())
-    return Headline(hours, profile.recordings, samples, profile.steps * levels, profile.tokens)
+    return Headline(
+        hours, profile.recordings, samples, sum(profile.pairs.splits.values()), profile.steps * levels, profile.tokens
+    )
 
 
 def _recording_funnel(manifest: Manifest, accounts: Accounts, profile: Profile) -> list[Level]:

@@ -12,7 +12,7 @@ import jinja2
 from ...schemas.corpus import Manifest
 from ..samples import texts_of
 from ..wording import TINY_NOTE, duration, duration_of_ticks
-from .exhibits import AtlasClip, Exhibit
+from .exhibits import AtlasClip, Exhibit, PairExhibit
 from .figures import Figures
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -21,7 +21,11 @@ _LONGEST_TEXT = 800
 
 
 def render_page(
-    figures: Figures, manifest: Manifest, exhibits: Sequence[Exhibit], clips: Sequence[Sequence[AtlasClip]]
+    figures: Figures,
+    manifest: Manifest,
+    exhibits: Sequence[Exhibit],
+    pairs: Sequence[PairExhibit],
+    clips: Sequence[Sequence[AtlasClip]],
 ) -> str:
     """`clips` follows the figures' atlas."""
     environment = jinja2.Environment(
@@ -49,6 +53,8 @@ def render_page(
         f=figures,
         manifest=manifest,
         exhibits=exhibits,
+        pairs=pairs,
+        shown=[one.key for one in (*exhibits, *pairs)],
         atlas=list(zip(figures.atlas, clips, strict=True)),
         tiny_note=TINY_NOTE.replace("`", ""),
         script=script,

@@ -51,14 +51,14 @@ def words_of(name: str) -> str:
 def in_general(name: str) -> str:
     """Without a number: "oak logs", "dirt"."""
     words = words_of(name)
-    return words if _measure(words) else _plural(_singular(words))
+    return words if measure_of(words) else plural_of(singular_of(words))
 
 
 def counted(name: str, count: int, *, the: bool = False) -> str:
     words = words_of(name)
-    noun = f"{measure} of {words}" if (measure := _measure(words)) else _singular(words)
+    noun = f"{measure} of {words}" if (measure := measure_of(words)) else singular_of(words)
     if count != 1:
-        return f"{number(count)} {_plural(noun)}"
+        return f"{number(count)} {plural_of(noun)}"
     return f"the {noun}" if the else f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 
 
@@ -82,17 +82,17 @@ def sentence(text: str, end: str = ".") -> str:
     return text[0].upper() + text[1:] + end
 
 
-def _measure(words: str) -> str | None:
+def measure_of(words: str) -> str | None:
     if " of " in words:
         return None
     return next((measure for measure, pattern in _MEASURE_PATTERNS.items() if pattern.search(words)), None)
 
 
-def _singular(words: str) -> str:
+def singular_of(words: str) -> str:
     return re.sub("ies$", "ys", words)[:-1] if _PLURAL_NAME.search(words) else words
 
 
-def _plural(noun: str) -> str:
+def plural_of(noun: str) -> str:
     head, of, rest = noun.partition(" of ")
     if _SAME_IN_PLURAL.search(head):
         return noun

@@ -50,7 +50,14 @@ def base_url(tmp_path):
 
 def test_the_real_recordings_are_annotated_by_a_real_model(data, base_url, tmp_path):
     # So small a model can only follow the prompt's examples, and this server ignores the schema.
-    settings = ("corpus.window=3", "llm.max_tokens=220", "llm.concurrency=1", "tokenizer.steps=2")
+    settings = (
+        "corpus.window=3",
+        "llm.max_tokens=220",
+        "llm.concurrency=1",
+        "tokenizer.steps=2",
+        "qa.pairs=4",
+        "qa.llm_share=1",
+    )
     flags = ("--llm-model", MODEL, "--llm-base-url", base_url, *(f"--set={setting}" for setting in settings))
     result = omnijarvis("run", data / "recordings", "-w", tmp_path / "w", *flags)
     stage, samples = result["stages"]["annotate"], [sample["json"] for sample in samples_of(result["release"])]
@@ -66,4 +73,8 @@ def test_the_real_recordings_are_annotated_by_a_real_model(data, base_url, tmp_p
         )
     ]
     assert writers.count(MODEL) == stage["texts"]["accepted"] + stage["texts"]["repaired"] > 0
+    pairs = [sample["json"] for sample in samples_of(result["release"], "qa")]
+    print(result["stages"]["qa"], *pairs, sep="\n")
+    assert (len(pairs), result["stages"]["qa"]["llm_requests"] >= 3) == (4, True)
+    assert [pair for pair in pairs if pair["writer"] == MODEL and pair["sources"]]
     assert omnijarvis("annotate", "-w", tmp_path / "w", "--set=llm.on_fault=drop")["llm_requests"] == 0

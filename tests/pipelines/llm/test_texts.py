@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from omnijarvis.pipelines.annotate.writers import BUILT_IN_PROMPTS
+from omnijarvis.pipelines.llm.prompts import BUILT_IN
 from tests.conftest import attempt, omnijarvis, samples_of, start, wait_for
 from tests.llm_server import completion, is_memory, is_repair, record_in, true_texts, truthful
 from tests.made_up import chopping, number_on, write_recording
@@ -69,7 +69,7 @@ def test_nothing_is_asked_twice(annotate, server, workspace, source, monkeypatch
 
 def test_editing_one_prompt_repeats_only_its_requests(annotate, server, tmp_path):
     annotate()
-    text = (BUILT_IN_PROMPTS / "memory.md").read_text()
+    text = (BUILT_IN / "memory.md").read_text()
     (tmp_path / "memory.md").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
     assert annotate(prompts=tmp_path)["llm_requests"] == 0
     (tmp_path / "memory.md").write_text(text.replace("milestones", "$5 {milestones}"))

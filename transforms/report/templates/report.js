@@ -25,7 +25,7 @@ function search() {
 
 function reveal() {
   const target = document.getElementById(location.hash.slice(1));
-  if (!target?.matches(".sample")) return;
+  if (!target?.matches(".sample, .pair")) return;
   byText.value = byItem.value = byWriter.value = "";
   search();
   target.open = true;

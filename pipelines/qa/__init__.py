@@ -1,0 +1,1 @@
+"""The stage that writes questions and answers."""

@@ -1,0 +1,77 @@
+"""A worker's part: each task writes one block of pairs."""
+
+import functools
+from collections import Counter
+from typing import NamedTuple
+
+from ...schemas.llm import Outbox, Request
+from ...schemas.qa import Library, QaBlock, QaEntry
+from ...schemas.recordings import Entry
+from ...transforms.qa.model.answering import answer
+from ...transforms.qa.model.asker import Asker
+from ...transforms.qa.model.growing import Question
+from ...transforms.qa.model.library import Retriever
+from ...transforms.qa.rules.decisions import decisions_of
+from ...transforms.qa.rules.pairs import block_of_pairs
+from ...transforms.qa.suite import gives_away
+from .. import layout
+from ..llm.cache import cached_reply
+from ..stores import Store
+from ..trunks import read_windows
+
+STAGE = "qa"
+
+
+class FromRules(NamedTuple):
+    key: str
+    number: int
+
+
+class FromPlay(NamedTuple):
+    key: str
+    entry: Entry
+    window: int
+
+
+class FromModel(NamedTuple):
+    key: str
+    # The block that holds the passages.
+    library: str
+    questions: list[Question]
+
+
+Task = FromRules | FromPlay | FromModel
+
+
+def write_block(workspace: Store, asker: Asker | None, task: Task) -> None:
+    match task:
+        case FromRules(_, number):
+            block = QaBlock([QaEntry(one) for one in block_of_pairs(number) if not gives_away(one.fact, one.question)])
+        case FromPlay(_, entry, window):
+            block = QaBlock(decisions_of(read_windows(workspace, entry, window), layout.trunk_media(entry.key)))
+        case FromModel():
+            assert asker is not None
+            block = _answers(workspace, asker, task)
+    folder = layout.outbox(STAGE) if isinstance(block, Outbox) else layout.QA_BLOCKS
+    workspace.save(f"{folder}/{task.key}.json", block)
+
+
+def _answers(workspace: Store, asker: Asker, task: FromModel) -> QaBlock | Outbox:
+    library, retriever = _library(workspace, task.library)
+    cached = functools.partial(cached_reply, workspace)
+    outcomes = list(
+        workspace.overlap(
+            lambda one: answer(asker, one.text, library.passages[one.passage], retriever, cached), task.questions
+        )
+    )
+    if waiting := [one for one in outcomes if isinstance(one, Request)]:
+        return Outbox(waiting)
+    entries = [QaEntry(one) for one in outcomes if not isinstance(one, str | Request)]
+    return QaBlock(entries, Counter(one for one in outcomes if isinstance(one, str)))
+
+
+@functools.lru_cache(1)
+def _library(workspace: Store, key: str) -> tuple[Library, Retriever]:
+    """A worker builds the index once."""
+    library = workspace.require(layout.qa_block(key), Library)
+    return library, Retriever(library.passages)

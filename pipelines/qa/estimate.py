@@ -1,0 +1,37 @@
+"""What the model's share of the pairs will ask of it, before anything is sent."""
+
+from ...schemas.llm import Request
+from ...schemas.qa import QaIndex
+from ...schemas.recordings import Entry
+from ...schemas.settings import Settings
+from ...transforms.qa.model.growing import A_REQUEST
+from .. import layout
+from ..job import Job
+from .order import amounts, asker_for, order_for, sample_count, standing_index
+
+# Stand-ins of the usual lengths.
+_QUESTION = "How many iron ingots do I need to craft a full set of iron armor?"
+_DRAFT = 4 * "An iron chestplate is crafted from eight iron ingots.\n"
+_PASSAGE = 6 * "It takes 8 iron ingots to craft an iron chestplate. "
+_NOTES = 5
+
+
+def qa_requests(job: Job, known: list[Entry], new_samples: int) -> list[tuple[Request, float]]:
+    """Typical requests, each with how many there will be. What the last run's pairs cost is taken to be cached."""
+    settings = job.settings
+    _, _, wanted = amounts(settings, sample_count(settings, known) + new_samples)
+    if not wanted or (not new_samples and standing_index(job.workspace, order_for(job, known))):
+        return []
+    missing, asker = (
+        max(wanted - _answered(settings, job.workspace.load(layout.QA_INDEX, QaIndex)), 0),
+        asker_for(settings.llm),
+    )
+    return [
+        (asker.request("seed", title="", page=_PASSAGE, count=A_REQUEST), 1.25 * missing / A_REQUEST),
+        (asker.request("draft", question=_QUESTION), missing),
+        (asker.request("revise", question=_QUESTION, draft=_DRAFT, notes=_NOTES * _PASSAGE), missing),
+    ]
+
+
+def _answered(settings: Settings, index: QaIndex | None) -> int:
+    return index.writers.get(settings.llm.model, 0) if index else 0

@@ -1,0 +1,79 @@
+"""A model's answers to the benchmark, and the figures that they come to."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from ...schemas.llm import Message, Reply
+from ...schemas.qa import Category
+from ...schemas.stored import Document
+from ..llm.replies import content_of
+from .suite import Item, is_right
+
+_BRIEF = "You answer questions about Minecraft Java Edition 1.16.5, without enchantments unless they are named."
+_FORMS = {
+    "number": "Reply with the number alone.",
+    "yes_no": "Reply with yes or no.",
+    "choice": "Reply with the letter alone.",
+    "amounts": "Reply with each item and its number, and nothing else.",
+    "thing": "Reply with its name alone.",
+    "order": "Reply with the steps in order.",
+}
+_LONGEST = 4000
+# For 95 %.
+_Z = 1.96
+
+
+class Answer(msgspec.Struct, frozen=True):
+    id: str
+    category: Category
+    question: str
+    answer: str
+    right: bool
+    # The judge's, from 1 to 10. None without a judge, or if it gave none.
+    mark: int | None = None
+
+
+class Evaluation(Document):
+    suite: str
+    model: str
+    judge: str | None
+    answers: list[Answer]
+
+
+def question_of(item: Item) -> list[Message]:
+    return [Message("system", _BRIEF), Message("user", f"{item.question}\n{_FORMS[item.check]}")]
+
+
+def marked(item: Item, reply: Reply) -> Answer:
+    text = content_of(reply)[:_LONGEST]
+    return Answer(item.id, item.category, item.question, text, is_right(item, text))
+
+
+def with_mark(answer: Answer, reply: Reply) -> Answer:
+    found = re.search(r"(?<![\d.])(10|[1-9])(?!\d)", content_of(reply))
+    return msgspec.structs.replace(answer, mark=int(found[1]) if found else None)
+
+
+def task_figures(name: str, answers: Sequence[Answer]) -> dict[str, Any]:
+    """A reply without any text counts as a crash, and as no success."""
+    right, marks = sum(one.right for one in answers), [one.mark for one in answers if one.mark is not None]
+    return {
+        "name": name,
+        "episodes": len(answers),
+        "successes": right,
+        "crashes": sum(not one.answer for one in answers),
+        "interval": wilson(right, len(answers)),
+        "judged": len(marks),
+        "judge_mark": round(sum(marks) / len(marks), 2) if marks else None,
+    }
+
+
+def wilson(successes: int, trials: int) -> tuple[float, float]:
+    """The 95 % interval of a share."""
+    middle = (successes + _Z**2 / 2) / (trials + _Z**2)
+    half = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
+    return round(max(middle - half, 0), 3), round(min(middle + half, 1), 3)

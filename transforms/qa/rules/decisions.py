@@ -1,0 +1,48 @@
+"""Questions from play: an observation, an inventory and a goal, answered by what the player did next."""
+
+from random import Random
+
+from ....schemas.qa import QaEntry, QaSample
+from ....schemas.stored import fingerprint
+from ....schemas.texts import RULES, Window
+from ...text.deeds import Deed, clauses, deeds_of, foremost
+from ...text.nouns import counted, listed, sentence
+from .fact import ask
+
+# Raise it when the same play would give other questions.
+VERSION = 1
+A_RECORDING = 4
+# A deed that weighs less is no answer.
+_NOTABLE = 3
+
+
+def decisions_of(windows: list[Window], media: str) -> list[QaEntry]:
+    """A recording's best few. `media` is the file with its observations."""
+    found = []
+    for window in windows:
+        for number, trunk in enumerate(window.trunks):
+            done = [deed for deed in foremost(deeds_of(trunk.events), 2) if deed.weight >= _NOTABLE]
+            if not done:
+                continue
+            ahead = deeds_of(event for later in window.trunks[number:] for event in later.events)
+            goal = max(reversed(ahead), key=lambda deed: deed.weight)
+            fact = f"decision/{window.recording}/{trunk.ticks[0]}"
+            question, answer = _worded(trunk.inventory, goal, done, Random(fact))
+            sample = QaSample("decision", question, answer, window.recording, RULES, fact, fact, tick=trunk.ticks[0])
+            # A goal that is reached at once gives its answer away.
+            obvious = any(deed.tally.name == goal.tally.name for deed in done)
+            found.append((obvious, fingerprint(fact), QaEntry(sample, media, trunk.observation)))
+    return [entry for _, _, entry in sorted(found, key=lambda one: one[:2])[:A_RECORDING]]
+
+
+def _worded(inventory: dict[str, int], goal: Deed, done: list[Deed], dice: Random) -> tuple[str, str]:
+    held = listed([counted(name, count) for name, count in inventory.items()]) or "nothing"
+    (aim,) = clauses([goal], dice.randrange(6))
+    situation = dice.choice(
+        (
+            f"This is what I see. I am carrying {held}, and my goal is to {aim}.",
+            f"I want to {aim}. The picture shows my view, and I have {held} in my inventory.",
+        )
+    )
+    question = f"{situation} {ask(dice, 'what should I do next', 'what is my next move', 'what now')}"
+    return question, sentence(listed(clauses(done, dice.randrange(6))))

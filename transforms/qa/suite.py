@@ -1,0 +1,104 @@
+"""The benchmark: its questions, how an answer is scored, and what must stay out of a corpus for its sake."""
+
+import functools
+import hashlib
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ...schemas.qa import Category
+from ..game_data import game
+from .game.contradictions import contradictions
+from .game.mentions import Mention, read
+from .similar import Gist, gist_of
+
+_FILE = Path(__file__).with_name("suite.jsonl")
+_LETTER = re.compile(
+    r"^\W*([A-Da-d])(?:[.):]|\W*$)|\b(?:answer|option|choose|choice)\b\W*(?:is\W*)?([A-D])\b|\(?\b([A-D])\)"
+)
+
+
+class Item(msgspec.Struct, frozen=True):
+    id: str
+    category: Category
+    question: str
+    # A right answer, for the judge.
+    answer: str
+    check: Literal["number", "yes_no", "choice", "amounts", "thing", "order"]
+    # By `check`: the number, "yes" or "no", the letter, the count of each item, the item, or the items in order.
+    expected: float | str | dict[str, int] | list[str]
+    # The names of the rule-based facts that would give it away.
+    facts: list[str] = []
+
+
+@functools.cache
+def suite() -> list[Item]:
+    return msgspec.json.Decoder(Item).decode_lines(_FILE.read_bytes())
+
+
+@functools.cache
+def suite_id() -> str:
+    return hashlib.sha256(_FILE.read_bytes()).hexdigest()[:12]
+
+
+@functools.cache
+def _held_out() -> tuple[frozenset[str], dict[str, list[Gist]]]:
+    gists = defaultdict(list)
+    for gist in (gist_of(item.question) for item in suite()):
+        gists[gist.subject].append(gist)
+    return frozenset(fact for item in suite() for fact in item.facts), dict(gists)
+
+
+def gives_away(fact: str, question: str) -> bool:
+    """Whether it is a fact of the benchmark, or a rewording of one of its questions."""
+    (facts, gists), gist = _held_out(), gist_of(question)
+    return fact in facts or any(map(gist.is_like, gists.get(gist.subject, ())))
+
+
+def is_right(item: Item, answer: str) -> bool:
+    said, asked, expected = read(answer), read(item.question), item.expected
+    match item.check, expected:
+        case "number", float() | int():
+            # An answer may repeat the question's numbers. Its own comes first or, after some working, last.
+            own = [number for number in said.numbers if number == expected or number not in asked.numbers]
+            return bool(own) and (own[-1] == expected or (own[0] == expected and said.skeleton[:1].isdigit()))
+        case "yes_no", str():
+            verdicts = re.findall(r"\b(yes|no)\b", said.skeleton)
+            return verdicts[:1] == [expected] and {"yes", "no"} != set(
+                re.findall(r"\b(yes|no) (?:[.,!]|or|$)", f"{said.skeleton} ")
+            )
+        case "choice", str():
+            return {"".join(found).upper() for found in _LETTER.findall(answer)} == {expected}
+        case "amounts", dict():
+            counted = [one for one in _unasked(said.mentions, asked.mentions) if one.number or _any_of(one, expected)]
+            stated = [(name, one.number or 1) for one in counted for name in expected if _means(one, name)]
+            return len(stated) >= len(counted) and set(stated) == set(expected.items())
+        case "thing", str():
+            unasked = _unasked(said.mentions, asked.mentions)
+            named = [one for one in unasked if one.name in game().items_name or _means(one, expected)]
+            return bool(named) and _means(named[0], expected)
+        case "order", list():
+            mentions = iter(said.mentions)
+            return all(any(_means(one, name) for one in mentions) for name in expected) and not contradictions(
+                "", answer
+            )
+    raise ValueError(f"{item.id} does not have what its check expects")
+
+
+def _unasked(said: list[Mention], asked: list[Mention]) -> list[Mention]:
+    echoes = {one.name for one in asked} | {"crafting_table", "furnace"}
+    return [one for one in said if one.name not in echoes]
+
+
+def _any_of(mention: Mention, names: dict[str, int]) -> bool:
+    return any(_means(mention, name) for name in names)
+
+
+def _means(mention: Mention, name: str) -> bool:
+    """ "Iron" may mean an ingot, but "stone" does not mean cobblestone. Any wood or colour stands for its like."""
+    kind = re.sub(r"^(oak|white)(?=_(planks|log|wool|slab)$)", r"\\w+", name)
+    names = {mention.name} if mention.name in game().items_name else mention.names
+    return any(re.fullmatch(kind, one) for one in names)

@@ -5,7 +5,7 @@ READY := .venv/.ready
 AIRFLOW := .tools/airflow/.ready
 WEED := .tools/seaweedfs/bin/weed
 
-.PHONY: demo test test-llm test-services lint install image image-name
+.PHONY: demo test test-llm test-services tools lint install image image-name
 
 demo: $(READY)
 	$(BIN)/omnijarvis demo
@@ -17,10 +17,11 @@ test-llm: $(READY)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt 'transformers[serving]'
 	$(BIN)/pytest -m real_model -rP --show-capture=stdout
 
-test-services: $(READY) $(AIRFLOW)
-	command -v weed || $(MAKE) $(WEED)
+tools: $(AIRFLOW) $(if $(shell command -v weed),,$(WEED))
+
+test-services: $(READY) tools
 	$(BIN)/pyright --project airflow_dags
-	$(BIN)/pytest -m services -n auto --maxprocesses 2 --dist loadfile
+	$(BIN)/pytest -m services -n auto --maxprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(READY)
 	$(BIN)/ruff check .

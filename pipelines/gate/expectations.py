@@ -1,7 +1,9 @@
 """Hold tables against checks, with Great Expectations. Importing this takes seconds."""
 
+import functools
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,6 +19,9 @@ os.environ["GX_ANALYTICS_ENABLED"] = "false"
 import great_expectations as gx
 from great_expectations.data_context.types.base import ProgressBarsConfig
 from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
+
+# Builds the Data Docs, and gives their files.
+DataDocs = Callable[[], dict[str, bytes]]
 
 NAMED_ROWS = 10
 _LOGO = "static/images/logo-long.png"
@@ -41,8 +46,8 @@ def _plain(title: str) -> str:
     return re.sub(r"[<>&$]", " ", title)
 
 
-def run_checks(tables: dict[str, pd.DataFrame], checks: list[Check]) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """Each check's result by its id, and the files of the Data Docs."""
+def run_checks(tables: dict[str, pd.DataFrame], checks: list[Check]) -> tuple[dict[str, Any], DataDocs]:
+    """Each check's result by its id."""
     context: Any = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     results = {}
@@ -65,7 +70,7 @@ def run_checks(tables: dict[str, pd.DataFrame], checks: list[Check]) -> tuple[di
         if cause := _crash(result):
             kind = UsageError if check.id.startswith(OWN_PREFIX) else RuntimeError
             raise kind(f"the expectation {check.title!r} cannot run: {cause}")
-    return results, _data_docs(context)
+    return results, functools.partial(_data_docs, context)
 
 
 def _crash(result: Any) -> str | None:

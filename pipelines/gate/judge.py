@@ -11,13 +11,13 @@ from ...schemas.settings import GateSettings
 from ...transforms.quality.checks import Check, checks_for
 from ...transforms.quality.profile import profile_of
 from ...transforms.quality.tables import Evidence, corpus_table, file_table, recording_table, sample_table
-from .expectations import NAMED_ROWS, run_checks
+from .expectations import NAMED_ROWS, DataDocs, run_checks
 
 
 class Judgement(NamedTuple):
     outcomes: list[Outcome]
     profile: Profile
-    data_docs: dict[str, bytes]
+    data_docs: DataDocs
 
 
 def judge(evidence: Evidence, gate: GateSettings, before: Profile | None) -> Judgement:

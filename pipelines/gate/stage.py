@@ -115,7 +115,7 @@ def _decide(job: Job, case: Case) -> Verdict:
     evidence = Evidence(manifest, rows, readings, accounts or Accounts([]), {layout.RECORDINGS: accounts is not None})
     outcomes, profile, data_docs = judge(evidence, job.settings.gate, before)
     with workspace.create(layout.data_docs(manifest.id)) as file, tar_writer(file) as archive:
-        for name, data in data_docs.items():
+        for name, data in data_docs().items():
             add_member(archive, name, data)
     # A verdict on lost accounts must not outlast their return.
     verdict = Verdict(case.checks if accounts else "", manifest.id, outcomes, profile, case.previous, before)

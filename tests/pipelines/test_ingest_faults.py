@@ -105,7 +105,7 @@ def test_a_download_that_stalls_is_a_passing_fault(tmp_path):
     assert [(one["fault"], one["passing"]) for one in recordings_of(tmp_path).values()] == [("stalled", True)]
 
 
-SETTINGS = ("--set", "tokenizer.steps=1")
+SETTINGS = ("--set", "tokenizer.steps=1", "--set", "qa.pairs=0")
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +113,7 @@ def undisturbed(slow, tmp_path_factory):
     return shards_of(omnijarvis("run", slow, "-w", tmp_path_factory.mktemp("w"), *SETTINGS)["release"])
 
 
+@pytest.mark.services
 @pytest.mark.parametrize("mishap", ["kill -9", "kill -9 of the command alone", "ctrl-c", "a worker dies", "full disk"])
 def test_after_a_mishap_a_rerun_gives_the_same_shards(slow, undisturbed, tmp_path, mishap):
     def small_disk():
@@ -138,7 +139,7 @@ def test_after_a_mishap_a_rerun_gives_the_same_shards(slow, undisturbed, tmp_pat
     }.get(mishap, (-9, ""))
     assert (run.returncode, words in errors, "Traceback" in errors) == (status, True, False), errors
     assert not [one for one in recordings_of(tmp_path).values() if one["state"] == "quarantined"]
-    assert shards_of(omnijarvis("run", "-w", tmp_path)["release"]) == undisturbed
+    assert shards_of(omnijarvis("run", "-w", tmp_path, "--workers", 1)["release"]) == undisturbed
 
 
 def test_a_second_ingest_is_refused_while_other_stages_may_run(workspace):

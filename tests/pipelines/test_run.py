@@ -111,6 +111,7 @@ def test_adding_a_recording_processes_that_one(workspace, source):
     assert (len(samples_of(result["release"])), shards_of(old)) == (20, kept)
 
 
+@pytest.mark.services
 def test_two_workers_give_the_shards_of_one(built, recordings, tmp_path):
     flags = ("--set", "corpus.validation_share=0.3", "--set", "corpus.samples_per_shard=5", "--workers", 2)
     run = start("run", recordings, "-w", tmp_path / "a workspace", *QUICK, *flags, "--json")

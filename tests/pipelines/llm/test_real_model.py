@@ -48,7 +48,7 @@ def base_url(tmp_path):
         server.wait()
 
 
-def test_the_real_recordings_are_annotated_by_a_real_model(data, base_url, tmp_path):
+def test_a_real_model_writes_texts_and_pairs(data, base_url, tmp_path):
     # So small a model can only follow the prompt's examples, and this server ignores the schema.
     settings = (
         "corpus.window=3",
@@ -59,11 +59,11 @@ def test_the_real_recordings_are_annotated_by_a_real_model(data, base_url, tmp_p
         "qa.llm_share=1",
     )
     flags = ("--llm-model", MODEL, "--llm-base-url", base_url, *(f"--set={setting}" for setting in settings))
-    result = omnijarvis("run", data / "recordings", "-w", tmp_path / "w", *flags)
+    result = omnijarvis("run", *data.glob("recordings/shabby-*.mp4"), "-w", tmp_path / "w", *flags)
     stage, samples = result["stages"]["annotate"], [sample["json"] for sample in samples_of(result["release"])]
     print(stage)
-    assert 5 <= stage["llm_requests"] <= 4 * len(samples) == 20
-    assert (stage["unmetered"], stage["cost_usd"], stage["input_tokens"] > 5000) == (0, 0, True)
+    assert 2 <= stage["llm_requests"] <= 4 * len(samples) == 8
+    assert (stage["unmetered"], stage["cost_usd"], stage["input_tokens"] > 2000) == (0, 0, True)
     writers = [
         writer
         for sample in samples

@@ -13,7 +13,7 @@ from .multiplied import multiply, up_to_texts, write_first
 
 # As in five minutes of play. The trunks are short, since what is measured is how the cost grows with their number.
 _TRUNKS, _LENGTH = 42, 8
-_LAST = ("pack", "validate", "publish", "report")
+_LAST = ("qa", "pack", "validate", "publish", "report")
 
 
 def measure(trunks: int, *, whole: bool) -> None:
@@ -41,10 +41,10 @@ def measure(trunks: int, *, whole: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--from-tokenize", type=int, nargs="*", default=[10_000, 100_000], metavar="TRUNKS")
-    parser.add_argument("--from-pack", type=int, nargs="*", default=[100_000, 1_000_000], metavar="TRUNKS")
+    parser.add_argument("--from-qa", type=int, nargs="*", default=[100_000, 1_000_000], metavar="TRUNKS")
     arguments = parser.parse_args()
     logging.disable()
-    for whole, sizes in ((True, arguments.from_tokenize), (False, arguments.from_pack)):
+    for whole, sizes in ((True, arguments.from_tokenize), (False, arguments.from_qa)):
         for trunks in sizes:
             measure(trunks, whole=whole)
 

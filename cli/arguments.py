@@ -79,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
     subs["eval"].add_argument("suite", choices=["qa"])
     subs["eval"].add_argument("--judge-model", metavar="NAME", help="a model that also marks each answer from 1 to 10")
     subs["eval"].add_argument("--judge-base-url", metavar="URL", help="its server (default: that of --llm-model)")
+    subs["eval"].add_argument("--judge-key-env", metavar="NAME", help="the variable with its key, if that is another")
     subs["train"].add_argument("model", choices=["tokenizer"])
     subs["train"].add_argument("--steps", dest="tokenizer.steps", type=_positive, metavar="N", help="training steps")
 

@@ -4,8 +4,6 @@ from argparse import Namespace
 from dataclasses import fields, replace
 from pathlib import Path
 
-import msgspec
-
 from ..pipelines import layout
 from ..pipelines.annotate.stage import annotate
 from ..pipelines.annotate.writers import model_writer
@@ -16,7 +14,7 @@ from ..pipelines.ingest.stage import Request, ingest
 from ..pipelines.job import Job, Result, Runner
 from ..pipelines.llm.endpoint import Endpoint
 from ..pipelines.memory import recall, remember
-from ..pipelines.pack import pack
+from ..pipelines.pack.stage import pack
 from ..pipelines.plan import plan
 from ..pipelines.prune import prune
 from ..pipelines.publish import publish
@@ -33,7 +31,7 @@ from ..pipelines.tokenize import tokenize
 from ..pipelines.tokenizers import pick_tokenizer
 from ..pipelines.train_tokenizer import ensure_tokenizer, train_tokenizer
 from ..schemas.errors import UsageError
-from ..schemas.settings import LlmSettings, Settings
+from ..schemas.settings import LlmSettings, Settings, override
 from .configuration import configure
 
 _ON_SOURCES = {"run": run, "plan": plan, "ingest": ingest}
@@ -65,15 +63,7 @@ def execute(arguments: Namespace) -> Result:
     remembered = DEMO_SETTINGS if new and command == "demo" else recall(workspace).settings
     settings = configure(remembered, arguments)
     job = replace(job, settings=settings)
-    if settings.llm != remembered.llm or (settings.llm.active and command in ("run", "plan", "annotate", "qa")):
-        # Before hours of ingest, and before a setting that cannot work is remembered.
-        Endpoint(settings.llm).check()
-        model_writer(settings.llm)
-        asker_for(settings.llm)
-    if settings.qa.pages != remembered.qa.pages:
-        list_pages(settings.qa.pages)
-    if settings.gate != remembered.gate:
-        check_settings(settings.gate)
+    _check(settings, remembered, command)
     if arguments.tokenizer is not None:
         pick_tokenizer(workspace, arguments.tokenizer)
     if command in _ON_SOURCES:
@@ -85,7 +75,7 @@ def execute(arguments: Namespace) -> Result:
         return (ensure_tokenizer if command == "train" and arguments.if_missing else _STAGES[command])(job)
     if command == "eval":
         # The model that is scored must not become the corpus's writer, so nothing is remembered.
-        return evaluate_qa(job, _judge(settings.llm, arguments))
+        return evaluate_qa(job, _judge(settings, arguments))
     if command == "prune":
         return prune(job, arguments.keep, delete=arguments.yes)
     if command == "demo":
@@ -95,10 +85,25 @@ def execute(arguments: Namespace) -> Result:
     return status(job)
 
 
-def _judge(llm: LlmSettings, arguments: Namespace) -> LlmSettings | None:
+def _check(settings: Settings, remembered: Settings, command: str) -> None:
+    """Before hours of ingest, and before a setting that cannot work is remembered."""
+    if settings.llm != remembered.llm or (settings.llm.active and command in ("run", "plan", "annotate", "qa")):
+        Endpoint(settings.llm).check()
+        model_writer(settings.llm)
+        asker_for(settings.llm)
+    if settings.qa.pages != remembered.qa.pages:
+        list_pages(settings.qa.pages)
+    if settings.gate != remembered.gate:
+        check_settings(settings.gate)
+
+
+def _judge(settings: Settings, arguments: Namespace) -> LlmSettings | None:
     if not arguments.judge_model:
         return None
-    judge = msgspec.structs.replace(llm, model=arguments.judge_model, base_url=arguments.judge_base_url or llm.base_url)
+    changes = {"model": arguments.judge_model, "base_url": arguments.judge_base_url or settings.llm.base_url}
+    if arguments.judge_key_env:
+        changes |= {"api_key_env": arguments.judge_key_env, "api_key_secret": ""}
+    judge = override(settings, {"llm": changes}, "the judge").llm
     Endpoint(judge).check()
     return judge
 

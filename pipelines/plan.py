@@ -1,7 +1,6 @@
 """What a run would do. Changes nothing, and fetches nothing but indexes."""
 
 import functools
-import hashlib
 
 from ..schemas.actions import TICKS_PER_HOUR
 from ..schemas.corpus import Pack
@@ -10,11 +9,11 @@ from ..schemas.recordings import Catalog
 from ..transforms.forecast import forecast
 from ..transforms.selecting import listing_passes
 from . import layout
-from .annotate.estimate import estimate
+from .estimate import estimate
 from .gate.stage import open_case, standing_verdict
 from .ingest.stage import Request, survey
 from .job import Job, Result
-from .pack import plan_pack
+from .pack.planning import plan_pack
 from .qa.order import order_for, standing_index
 from .releases import latest_release
 from .report.stage import PAGE
@@ -57,10 +56,7 @@ def _published(job: Job, catalog: Catalog) -> bool:
     except OmnijarvisError:
         # An earlier stage has work to do.
         return False
-    if (list(planned.shards), hashlib.sha256(planned.accounts).hexdigest()) != (
-        list(pack.packed),
-        pack.manifest.accounts,
-    ):
+    if list(planned.shards) != list(pack.packed) or planned.accounts_sha256 != pack.manifest.accounts:
         return False
     if job.settings.qa.pairs != 0 and standing_index(workspace, order_for(job, planned.entries)) is None:
         return False

@@ -7,7 +7,7 @@ from .annotate.stage import annotate
 from .gate.stage import validate
 from .ingest.stage import Request, ingest
 from .job import Job, Result
-from .pack import pack
+from .pack.stage import pack
 from .publish import publish
 from .qa.stage import qa
 from .report.stage import report

@@ -1,9 +1,9 @@
 """What the model's share of the pairs will ask of it, before anything is sent."""
 
-from ...schemas.llm import Request
 from ...schemas.qa import QaIndex
 from ...schemas.recordings import Entry
 from ...schemas.settings import Settings
+from ...transforms.llm.costs import Weighted
 from ...transforms.qa.model.growing import A_REQUEST
 from .. import layout
 from ..job import Job
@@ -16,8 +16,8 @@ _PASSAGE = 6 * "It takes 8 iron ingots to craft an iron chestplate. "
 _NOTES = 5
 
 
-def qa_requests(job: Job, known: list[Entry], new_samples: int) -> list[tuple[Request, float]]:
-    """Typical requests, each with how many there will be. What the last run's pairs cost is taken to be cached."""
+def qa_requests(job: Job, known: list[Entry], new_samples: int) -> Weighted:
+    """Typical ones. What the last run's pairs cost is taken to be cached."""
     settings = job.settings
     _, _, wanted = amounts(settings, sample_count(settings, known) + new_samples)
     if not wanted or (not new_samples and standing_index(job.workspace, order_for(job, known))):

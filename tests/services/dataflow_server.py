@@ -15,10 +15,16 @@ import threading
 from omnijarvis.pipelines.stores import open_parent
 from tests.file_server import Loopback, Quiet
 
-# Without `site`, the link to the checkout that an editable install leaves is not followed.
+# Without `site`, the link to the checkout that an editable install leaves is not followed. What the wheel
+# does not require cannot be imported.
 _WORKER = """
 import sys
 sys.path += sys.argv[2:]
+from importlib import metadata
+(wheel,) = metadata.distributions(path=sys.argv[2:3])
+for name in ("great_expectations", "openai", "tiktoken", "torch"):
+    if not any(one.startswith(name.replace("_", "-")) for one in wheel.requires):
+        sys.modules[name] = None
 import omnijarvis.pipelines
 assert omnijarvis.pipelines.__file__.startswith(sys.argv[2])
 from apache_beam.portability.api import beam_runner_api_pb2

@@ -12,6 +12,9 @@ from .replies import Usage
 KNOWN_PRICES = {"gpt-6-luna": Price(input=0.10, output=0.50)}
 BATCH_DISCOUNT = 0.5
 
+# Requests, each with how many like it there will be.
+Weighted = list[tuple[Request, float]]
+
 # What a chat template adds, generously: for the whole request, and for each message.
 _FRAME_TOKENS = 64
 _MESSAGE_TOKENS = 12

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from ...game_data import game
+from ...game_data import foods, game
 from ...text.nouns import listed, measure_of, plural_of, singular_of
 from .recipes import Slot
 
@@ -83,7 +83,9 @@ def one(name: str) -> str:
 
 def single(name: str) -> str:
     """Exactly one, where the number matters."""
-    return f"one {units(name, 1)}" if is_bare(name) else one(name)
+    if not is_bare(name):
+        return one(name)
+    return f"a piece of {noun(name)}" if name in foods() else f"one {units(name, 1)}"
 
 
 def some(name: str, count: int) -> str:

@@ -21,7 +21,7 @@ def decisions_of(windows: list[Window], media: str) -> list[QaEntry]:
     found = []
     for window in windows:
         for number, trunk in enumerate(window.trunks):
-            done = [deed for deed in foremost(deeds_of(trunk.events), 2) if deed.weight >= _NOTABLE]
+            done = [deed for deed in foremost(deeds_of(trunk.events), 3) if deed.weight >= _NOTABLE]
             if not done:
                 continue
             ahead = deeds_of(event for later in window.trunks[number:] for event in later.events)

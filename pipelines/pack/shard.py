@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..schemas.corpus import PackedShard, Sample, Step
-from ..schemas.qa import QaBlock, QaEntry, QaSample
-from ..schemas.texts import Texts
-from ..transforms.action_mix import action_counts
-from ..transforms.archives import HashingWriter, add_member, tar_writer
-from ..transforms.qa.assembly import key_of
-from ..transforms.samples import SampleRef, sample_of, texts_of
-from . import layout
-from .stores import Store
-from .trunks import read_observations, read_tokens, read_window
+from ...schemas.corpus import PackedShard, Sample, Step
+from ...schemas.qa import QaBlock, QaEntry, QaSample
+from ...schemas.texts import Texts
+from ...transforms.action_mix import action_counts
+from ...transforms.archives import HashingWriter, add_member, tar_writer
+from ...transforms.qa.assembly import key_of
+from ...transforms.samples import SampleRef, sample_of, texts_of
+from .. import layout
+from ..stores import Store
+from ..trunks import read_observations, read_tokens, read_window
 
 # Raise it when the same inputs would give other bytes.
 VERSION = 1

@@ -1,0 +1,18 @@
+"""Each command's result as a few lines for a person."""
+
+from .stages import stage_lines
+from .views import VIEWS, job_lines, sample_lines
+from .words import Lines, Result
+
+
+def summarise(command: str, result: Result) -> Lines:
+    if "stages" in result:
+        yield from sample_lines(result["sample"]) if result.get("sample") else ()
+        for stage, outcome in result["stages"].items():
+            yield from stage_lines(stage, outcome)
+    elif "jobs" in result:
+        yield from job_lines(result["jobs"])
+    elif command in VIEWS:
+        yield from VIEWS[command](result)
+    else:
+        yield from stage_lines("train_tokenizer" if command == "train" else command, result)

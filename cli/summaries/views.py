@@ -1,0 +1,126 @@
+"""The commands that tell something."""
+
+from collections import Counter
+
+from rich.filesize import decimal as size
+
+from ...schemas.actions import TICKS_PER_SECOND
+from ...transforms.counting import summed
+from ...transforms.wording import duration, duration_of_ticks
+from .words import Lines, Result, count, dollars, holdings, reasons
+
+_LISTED = 20
+_TRAITS = {"version": "recorder", "task": "task", "agent": "played by"}
+
+
+def _plan(result: Result) -> Lines:
+    duplicates = f", {count(result['duplicates'], 'duplicate')} skipped" if result["duplicates"] else ""
+    yield f"{result['selected']:,} of {count(result['listed'], 'recording')} selected{duplicates}"
+    if result["up_to_date"]:
+        yield "The latest release is up to date."
+    elif result["new_recordings"]:
+        yield f"{count(result['new_recordings'], 'recording')} to ingest: about {duration(result['hours'])} of play"
+        yield f"about {size(result['download_bytes'])} to download, and {size(result['disk_bytes'])} of disk"
+        if result["estimated_from"] == "nominal":
+            yield "These are nominal figures. After a run with `--limit 10` they come from your own recordings."
+    else:
+        yield "Nothing is new to ingest, but later stages have work to do."
+    if result["llm_requests"]:
+        at_most = "at most " if result["token_counts"] == "upper_bound" else "about "
+        tokens = f"{at_most}{result['input_tokens']:,} tokens in, about {result['output_tokens']:,} out"
+        yield f"{count(result['llm_requests'], 'LLM request')}: {tokens}"
+        worst = f"; {dollars(result['cost_usd_max'])} if every reply ran to its limit and needed a repair"
+        yield f"they come to {dollars(result['cost_usd'])}{worst if result['cost_usd_max'] else ''}"
+        if result["budget_usd"] is not None and result["cost_usd"] > result["budget_usd"]:
+            yield f"The budget of {dollars(result['budget_usd'])} may stop the run early."
+
+
+def _status(result: Result) -> Lines:
+    yield from holdings(result)
+    yield f"tokenizer: {result['tokenizer'] or 'none'}"
+    yield f"release: {result['release'] or 'none'}"
+    recordings = result["recordings"]
+    notable = (
+        recordings if len(recordings) <= _LISTED else [one for one in recordings if one["reason"] or one["warning"]]
+    )
+    for one in notable:
+        remark = one["reason"] or one["warning"]
+        retried = " (the next run tries again)" if one["passing"] else ""
+        yield f"  {one['state']:<11} {one['id']}" + (f": {remark}{retried}" if remark else "")
+    if len(notable) < len(recordings):
+        yield f"  {len(recordings) - len(notable):,} are ingested without remark; --json lists them"
+
+
+def _show(result: Result) -> Lines:
+    yield f"{result['id']} ({result['split']} split), from {result['source']}"
+    traits = [f"{label} {result[key]}" for key, label in _TRAITS.items() if result[key]]
+    play = f"{duration_of_ticks(result['kept'])} of play in {count(len(result['trunks']), 'trunk')}"
+    yield ", ".join([play, *traits])
+    yield f"{count(result['lines'], 'line')}, {result['kept']:,} kept; dropped: {reasons(result['dropped'])}"
+    yield f"repairs: {reasons(result['repairs'])}"
+    if camera := result["camera"]:
+        yield (
+            result["warning"] or f"the camera matches the yaw on {camera['agreement']:.1%} of {camera['ticks']:,} turns"
+        )
+    for number, trunk in enumerate(result["trunks"]):
+        first, last = trunk["ticks"][0], trunk["ticks"][-1]
+        minutes, seconds = divmod(first // TICKS_PER_SECOND, 60)
+        screen = "" if trunk["screen"] == "world" else f", from the {trunk['screen']} screen"
+        yield ""
+        yield f"trunk {number} at {minutes}:{seconds:02}, lines {first + 1}-{last + 1}{screen}"
+        yield f"  holds    {reasons(trunk['inventory'])}"
+        yield f"  actions  {_shares(trunk['actions'])}"
+        events = summed({f"{one['kind']}:{one['name']}": one["count"]} for one in trunk["events"])
+        yield f"  events   {reasons(events)}"
+
+
+def _shares(actions: list[Result]) -> str:
+    counts = Counter(name for one in actions for name in (*one["buttons"], *["camera"] * any(one["camera"])))
+    return ", ".join(f"{name} {ticks / len(actions):.0%}" for name, ticks in counts.most_common(6)) or "none"
+
+
+def _prune(result: Result) -> Lines:
+    for one in result["stale"]:
+        yield f"  {one['what']:<18} {count(one['files'], 'file'):>13} {size(one['bytes']):>10}  {one['path']}"
+    yield f"releases kept: {', '.join(result['kept_releases']) or 'none'}"
+    if not result["stale"]:
+        yield "Nothing is stale."
+    elif result["deleted"]:
+        yield f"Deleted {size(result['bytes'])}."
+    else:
+        yield f"Nothing was deleted. With --yes, these {size(result['bytes'])} are."
+
+
+def _eval(result: Result) -> Lines:
+    yield f"{result['model']} on the QA benchmark {result['suite']}"
+    for task in (*result["tasks"], result["overall"]):
+        low, high = task["interval"]
+        right = f"{task['successes']:>3} of {task['episodes']:<3} right, {task['successes'] / task['episodes']:4.0%}"
+        mark = f"; judged {task['judge_mark']:.1f} of 10 ({task['judged']} marked)" if task["judged"] else ""
+        empty = f"; {task['crashes']} without an answer" if task["crashes"] else ""
+        yield f"  {task['name']:<10} {right} ({low:.0%} to {high:.0%}){mark}{empty}"
+    yield f"{count(result['llm_requests'], 'request')} for {dollars(result['cost_usd'])}"
+    yield f"the answers are in {result['path']}"
+
+
+def job_lines(jobs: list[Result]) -> Lines:
+    for job in jobs:
+        yield job["name"]
+        for name, value in job.items():
+            shown = [f"{key}={text}" for key, text in value.items()] if isinstance(value, dict) else value
+            if value and name not in ("name", "stage"):
+                yield f"  {name:<25} {' '.join(shown) if isinstance(shown, list) else shown}"
+    yield "Nothing was submitted. A stage without work submits no job." if jobs else "This command submits no job."
+
+
+def sample_lines(sample: Result) -> Lines:
+    yield f"One sample, from {sample['recording']}:"
+    yield f"  instruction  {sample['instruction']}"
+    yield f"  memory       {sample['memory'] or '(empty: nothing came before)'}"
+    for step in sample["steps"]:
+        yield f"  ticks {step['first_tick']}-{step['last_tick']}"
+        yield from (f"    {part:<10} {step[part]}" for part in ("caption", "thought", "behavior"))
+    yield ""
+
+
+VIEWS = {"plan": _plan, "status": _status, "show": _show, "prune": _prune, "eval": _eval}

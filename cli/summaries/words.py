@@ -1,0 +1,32 @@
+"""What the summaries share."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...transforms.wording import duration
+
+Result = dict[str, Any]
+Lines = Iterator[str]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def reasons(counts: dict[str, int]) -> str:
+    return ", ".join(f"{number:,} {reason}" for reason, number in counts.items()) or "none"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "an unknown price (see the llm.prices setting)"
+    return f"${amount:,.4f}" if 0 < amount < 1 else f"${amount:,.2f}"
+
+
+def holdings(result: Result) -> Lines:
+    play = f"{duration(result['hours'])} in {count(result['trunks'], 'trunk')}"
+    yield f"{result['ingested']:,} of {count(result['listed'], 'recording')}: {play}"
+    if result["quarantined"]:
+        yield f"{result['quarantined']:,} quarantined ({reasons(result['faults'])})"
+    if result["duplicates"]:
+        yield f"{count(result['duplicates'], 'duplicate')} skipped"

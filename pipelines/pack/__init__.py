@@ -1,0 +1,1 @@
+"""The stage that joins observations, texts, tokens and pairs into WebDataset shards."""

@@ -37,11 +37,13 @@ def test_a_run_in_a_bucket_equals_a_local_one_and_then_only_lists(cloud, recordi
         cloud.requests.clear()
         result = omnijarvis(*command, "-w", workspace)
         paths = [line.replace("%2F", "/").partition("?")[0] for line in cloud.requests]
-        return result, [path for path in paths if any(f"/{one}/" in path for one in ("trunks", "tokens", "texts"))]
+        return result, [
+            path for path in paths if any(f"/{one}/" in path for one in ("trunks", "tokens", "texts", "shards"))
+        ]
 
     result, files = opened("run")
     assert (sum(stage["done"] for stage in result["stages"].values()), files) == (0, [])
-    assert not [line for line in cloud.requests if any(word in line for word in (".mp4", ".jsonl", ".tar"))]
+    assert not [line for line in cloud.requests if any(word in line for word in (".mp4", ".jsonl"))]
     idle = len(cloud.requests)
 
     store = open_store(bucket_source)

@@ -3,6 +3,7 @@ import io
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -15,6 +16,9 @@ from hypothesis import settings
 
 from omnijarvis.cli.main import invoke
 from tests.made_up import chopping, vpt_name, write_recording
+
+# A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # No test may reach beyond loopback, whatever the machine's own settings are.
 for name in [name for name in os.environ if name.startswith(("OPENAI_", "AWS_", "GOOGLE_", "CLOUDSDK_", "DASK_"))]:

@@ -78,7 +78,7 @@ def _warnings(gate: GateSettings) -> list[Check]:
         figure("fallback", "few of a model's texts fell back to rules", "fallback_rate", "rule_texts",
                max_value=gate.max_fallback),
         figure("codebook", "the codebook is in use", "codebook_usage", min_value=gate.min_codebook_usage),
-        figure("perplexity", "no few codes cover all play", "codebook_evenness", min_value=gate.min_perplexity),
+        figure("perplexity", "play is spread over many codes", "codebook_evenness", min_value=gate.min_perplexity),
         figure("repeats", "no instruction or thought is repeated throughout", "commonest_text", "commonest_texts",
                max_value=gate.max_repeated),
         _none("still", "few samples have a black or frozen observation", "windows", still, share=gate.max_still),

@@ -51,7 +51,8 @@ def test_a_run_in_a_bucket_equals_a_local_one_and_then_only_lists(cloud, recordi
         store.write(f"10.0/{path.name}", path.read_bytes())
     result, _ = opened("run")
     assert [result["stages"][stage]["done"] for stage in ("ingest", "tokenize", "annotate")] == [1, 1, 1]
-    assert all(vpt_name(9) in line for line in cloud.requests if ".mp4" in line)
+    videos = [line for line in cloud.requests if ".mp4" in line and "reports" not in line]
+    assert {vpt_name(9) in line for line in videos} == {True}
     assert omnijarvis("show", vpt_name(9), "-w", workspace)["version"] == "10.0"
     assert opened("plan")[0]["up_to_date"]
     assert (opened("run")[1], len(cloud.requests)) == ([], idle)

@@ -9,12 +9,14 @@ import pyarrow as pa
 
 from ...schemas.corpus import Sample
 from ...schemas.errors import OmnijarvisError
+from ...schemas.qa import QaSample
 from ...schemas.quality import Accounts, Verdict
 from ...schemas.recordings import Catalog
 from ...schemas.trunks import Span, Trunk
-from ...transforms.quality.pair_rows import pair_contradictions, parse_pair
-from ...transforms.quality.profile import flat
-from ...transforms.quality.readback import contradictions_in, parse_sample
+from ...transforms.quality.pair_rows import pair_contradictions
+from ...transforms.quality.profile import flat, list_lengths
+from ...transforms.quality.readback import contradictions_in
+from ...transforms.quality.rows import parsed
 from ...transforms.report.atlas import code_profile, commonest_codes
 from ...transforms.report.exhibits import AtlasClip, Exhibit, PairExhibit, StepView, clip_of, pictures_of, timeline_of
 from ...transforms.report.figures import CodeProfile
@@ -52,12 +54,11 @@ class Gallery:
 
     def atlas(self) -> tuple[list[CodeProfile], list[list[AtlasClip]]]:
         levels = self._case.pack.manifest.tokenizer.levels
-        lengths = [length for chunk in self._rows["codes"].chunks for length in chunk.value_lengths().tolist()]
-        starts = np.cumsum([0, *lengths])
+        starts = np.cumsum([0, *list_lengths(self._rows, "codes")])
 
         def play_at(position: int) -> _Play | None:
             row = int(np.searchsorted(starts, position, side="right")) - 1
-            sample = parse_sample(self._member(row, "json_at"))
+            sample = parsed(self._member(row, "json_at"), Sample)
             return sample and self._play(sample, position - int(starts[row]))
 
         profiles, clips = [], []
@@ -87,7 +88,8 @@ class Gallery:
 
     def _pair(self, row: int) -> PairExhibit:
         key, shard, faults = self._about(row)
-        pair, (pictures, _) = parse_pair(self._member(row, "json_at")), pictures_of(self._member(row, "image_at"), 1)
+        pair = parsed(self._member(row, "json_at"), QaSample)
+        pictures, _ = pictures_of(self._member(row, "image_at"), 1)
         faults += [sentence(f"in the game, {text}") for text in (pair_contradictions(pair) if pair else ())]
         return PairExhibit(key, shard, pair, self._add("jpg", next(iter(pictures), None)), faults)
 
@@ -108,7 +110,7 @@ class Gallery:
 
     def _exhibit(self, row: int) -> Exhibit:
         key, shard, faults = self._about(row)
-        if (sample := parse_sample(self._member(row, "json_at"))) is None:
+        if (sample := parsed(self._member(row, "json_at"), Sample)) is None:
             return Exhibit(key, shard, None, "", 1.0, [], faults)
         pictures, aspect = pictures_of(self._member(row, "image_at"), len(sample.steps))
         views = []

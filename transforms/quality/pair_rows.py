@@ -1,20 +1,11 @@
 """What the gate asks about a question and its answer."""
 
-import msgspec
-
 from ...schemas.qa import QaSample
 from ..qa.game.contradictions import contradictions
 from ..qa.suite import gives_away
 from .members import Member
 from .observations import look_at
-from .rows import SampleRow, row_for, text_hash
-
-
-def parse_pair(data: bytes) -> QaSample | None:
-    try:
-        return msgspec.json.decode(data, type=QaSample)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return None
+from .rows import SampleRow, parsed, row_for, text_hash
 
 
 def pair_contradictions(pair: QaSample) -> list[str]:
@@ -24,7 +15,7 @@ def pair_contradictions(pair: QaSample) -> list[str]:
 
 def read_pair(key: str, members: list[Member], *, decision: bool) -> SampleRow:
     row, text, image = row_for(key, members, with_image=decision)
-    pair = parse_pair(text)
+    pair = parsed(text, QaSample)
     if pair is None or (pair.category == "decision") != decision:
         return row
     row.off_schema = False

@@ -25,6 +25,10 @@ def flat(rows: pa.Table, column: str) -> NDArray[np.int64]:
     return np.concatenate([np.empty(0, np.int64), *(chunk.flatten().to_numpy() for chunk in rows[column].chunks)])
 
 
+def list_lengths(rows: pa.Table, column: str) -> list[int]:
+    return [length for chunk in rows[column].chunks for length in chunk.value_lengths().tolist()]
+
+
 def profile_of(
     manifest: Manifest, rows: pa.Table, samples: pd.DataFrame, pairs: pd.DataFrame, readings: list[ShardReading]
 ) -> Profile:

@@ -5,8 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import BinaryIO
 
-import msgspec
-
 from ...schemas.corpus import Sample, Subset
 from ...schemas.quality import ShardReading
 from ...schemas.texts import RULES
@@ -15,7 +13,7 @@ from ..samples import texts_of, window_of
 from .members import Member, ShardWalk
 from .observations import look_at
 from .pair_rows import read_pair
-from .rows import SampleRow, row_for, text_hash
+from .rows import SampleRow, parsed, row_for, text_hash
 from .tech_tree import milestone_of
 
 # Raise it when the same shard would give other rows.
@@ -49,13 +47,6 @@ def read_shard(file: BinaryIO, subset: Subset, levels: Sequence[int]) -> tuple[l
     return rows, ShardReading(sha256, size, walk.whole, events, milestones, lengths, writers)
 
 
-def parse_sample(data: bytes) -> Sample | None:
-    try:
-        return msgspec.json.decode(data, type=Sample)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return None
-
-
 def contradictions_in(sample: Sample) -> list[str]:
     """Each text that the sample's own events, inventories and history do not bear out, with the reason."""
     window = window_of(sample)
@@ -79,7 +70,7 @@ def code_of(behavior: Sequence[int], levels: Sequence[int]) -> int:
 
 def _read_sample(key: str, members: list[Member], levels: Sequence[int]) -> tuple[SampleRow, Sample | None]:
     row, text, image = row_for(key, members, with_image=True)
-    if (sample := parse_sample(text)) is None:
+    if (sample := parsed(text, Sample)) is None:
         return row, None
     texts, steps = texts_of(sample), sample.steps
     written = [one for one in texts if one.text]

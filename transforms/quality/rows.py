@@ -1,11 +1,14 @@
 """What is noted about each sample that is read back."""
 
 import hashlib
+from typing import TypeVar
 
 import msgspec
 
 from ...schemas.trunks import Span
 from .members import Member
+
+T = TypeVar("T")
 
 
 class SampleRow(msgspec.Struct):
@@ -52,6 +55,14 @@ def row_for(key: str, members: list[Member], *, with_image: bool) -> tuple[Sampl
     text, image = (found.get(extension, Member(key, extension, b"", Span(0, 0))) for extension in ("json", "jpg"))
     wrong = sorted(member.extension for member in members) != (["jpg", "json"] if with_image else ["json"])
     return SampleRow(key, text.span, image.span, wrong), text.data, image.data
+
+
+def parsed(data: bytes, kind: type[T]) -> T | None:
+    """None if it does not fit the schema."""
+    try:
+        return msgspec.json.decode(data, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
 
 
 def text_hash(text: str) -> int:

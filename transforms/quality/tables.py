@@ -10,7 +10,7 @@ from ...schemas.corpus import SPLITS, Manifest
 from ...schemas.quality import Accounts, Profile, ShardReading
 from ...schemas.settings import GateSettings
 from ..names import group_of, player_of
-from .profile import distance, flat
+from .profile import distance, flat, list_lengths
 
 # English takes about so many bytes a token in the usual encodings.
 _BYTES_A_TOKEN = 4
@@ -62,9 +62,7 @@ def _with_commonest(rows: pa.Table, column: str) -> Any:
     """How often each row has the text that is commonest in the corpus."""
     hashes = flat(rows, column)
     values, counts = np.unique_counts(hashes)
-    owners = np.repeat(
-        np.arange(len(rows)), [n for chunk in rows[column].chunks for n in chunk.value_lengths().tolist()]
-    )
+    owners = np.repeat(np.arange(len(rows)), list_lengths(rows, column))
     return np.bincount(owners[hashes == values[counts.argmax()]] if len(values) else owners, minlength=len(rows))
 
 

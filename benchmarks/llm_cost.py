@@ -14,7 +14,7 @@ from tiktoken_ext.openai_public import r50k_pat_str
 from omnijarvis.pipelines.annotate.writers import model_writer
 from omnijarvis.schemas.actions import TICKS_PER_HOUR
 from omnijarvis.schemas.settings import LlmSettings
-from omnijarvis.transforms.llm.costs import KNOWN_PRICES, TokenCounter, cost_of, discounted, input_tokens
+from omnijarvis.transforms.llm.costs import KNOWN_PRICES, TokenCounter, cost_of, discounted, likely_usage
 from omnijarvis.transforms.llm.replies import Usage
 
 from .grounding import labelled
@@ -46,7 +46,7 @@ def main() -> None:
             reply: dict[str, object] = {slots[0].kind: next(texts[slots[0].kind])}
             if len(slots) > 1:
                 reply["steps"] = [{kind: next(texts[kind]) for kind in kinds[2:]} for _ in window.trunks]
-            usages.append(Usage(input_tokens(request, counter), counter.tokens_in(json.dumps(reply))))
+            usages.append(Usage(likely_usage(request, counter).input, counter.tokens_in(json.dumps(reply))))
     hours = sum(len(trunk.ticks) for window in windows for trunk in window.trunks) / TICKS_PER_HOUR
     hourly = Usage(*(round(sum(column) / hours) for column in zip(*usages, strict=True)))
     report("minutes of play, windows, requests", f"{60 * hours:.1f}, {len(windows)}, {len(usages)}")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..schemas.recordings import Entry
 from ..transforms.llm.costs import cost_of, discounted, likely_usage, worst_usage
+from ..transforms.llm.replies import Usage
 from ..transforms.windows import window_count
 from .annotate.estimate import text_requests
 from .annotate.writers import model_writer
@@ -26,7 +27,7 @@ def estimate(job: Job, ingested: list[Entry], new_ticks: Sequence[int]) -> Resul
     worst = [(worst_usage(request, counter), weight) for request, weight in weighted]
     # A repair repeats its request, and adds the reply with the complaints about it. Plain text gets none.
     repairs = [
-        (usage._replace(input=usage.input + 2 * usage.output), weight)
+        (Usage(longer := usage.input + 2 * usage.output, usage.output, longer), weight)
         for (request, _), (usage, weight) in zip(weighted, worst, strict=True)
         if request.schema
     ]

@@ -57,6 +57,8 @@ class LlmServer(Loopback):
         self.files, self.batches = {}, {}
         # Each new batch takes its (status, requests to answer) from `endings`. None ends while `held` is set.
         self.endings, self.held, self.create_faults = [], False, []
+        # A batch of more requests does not fit the account's queue.
+        self.queue = 50_000
 
     def reply_to(self, body):
         with self.lock:
@@ -76,6 +78,8 @@ class LlmServer(Loopback):
     def create_batch(self, file_id):
         status, share = self.endings.pop(0) if self.endings else ("completed", None)
         entries = [json.loads(line) for line in self.files[file_id].splitlines()]
+        if len(entries) > self.queue:
+            status, share = "failed:token_limit_exceeded", 0
         good, bad = [], []
         for number, entry in enumerate(entries):
             if share is not None and number >= share:

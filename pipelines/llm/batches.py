@@ -1,6 +1,7 @@
 """Send requests through the Batch API, at half the price. Each batch is on record before it exists."""
 
 import logging
+import math
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +17,7 @@ from openai.types import Batch
 from ...schemas.errors import OmnijarvisError
 from ...schemas.llm import Limits, OpenBatch, Request
 from ...transforms.llm.costs import cost_of, discounted, worst_usage
-from ...transforms.llm.rejections import FILTERED_REPLY, Rejection, rejection_of
+from ...transforms.llm.rejections import STAND_INS, Rejection, rejection_of
 from ...transforms.llm.replies import is_completion, usage_of
 from .. import layout
 from ..job import Job
@@ -32,8 +33,7 @@ _ENDED = ("completed", "expired", "cancelled", "failed")
 _FIRST_POLL_S, _LONGEST_POLL_S = 0.25, 60.0
 # So many turns in a row may bring no reply.
 _PATIENCE = 3
-# The queue holds only so many tokens at a time. It has room again once other batches have ended.
-_QUEUE_FULL = "token_limit_exceeded"
+_WORTH_ANOTHER_TURN = ("passing", "rate_limit", "queue_full")
 
 
 class Batcher:
@@ -46,28 +46,33 @@ class Batcher:
 
     def send(self, unanswered: Callable[[], Iterator[Request]], advance: Callable[[int], None]) -> None:
         """Submit what is `unanswered`, wait, and submit what is then left, until nothing is."""
-        start, idle_turns = self._bill.answered, 0
-        while self._submit_all(unanswered()):
+        start, idle_turns, room = self._bill.answered, 0, math.inf
+        while submitted := self._submit_all(unanswered(), room):
             before = self._bill.answered
             setbacks = self.collect(lambda done: advance(self._bill.answered - start + done))
             for setback in setbacks:
-                if setback.meaning not in ("passing", "rate_limit"):
+                if setback.meaning not in _WORTH_ANOTHER_TURN:
                     raise self._endpoint.failure(setback)
-            idle_turns = 0 if self._bill.answered > before else idle_turns + 1
+            answered, room = self._bill.answered - before, 1.25 * room
+            # An account's queue holds so many tokens, which no request can ask for. What fits is found by trying.
+            if full := any(setback.meaning == "queue_full" for setback in setbacks):
+                room = answered or max(min(submitted, self._job.settings.llm.batch_requests) // 2, 1)
+                _log.info("the account's queue is full, so %d requests are submitted at a time", room)
+            idle_turns = 0 if answered else idle_turns + (not full or submitted == 1)
             if idle_turns == _PATIENCE:
                 raise self._endpoint.failure(setbacks[0] if setbacks else Rejection("passing", "batches end empty"))
 
-    def _submit_all(self, requests: Iterator[Request]) -> bool:
-        """As many as the budget can bear. What they turn out not to cost makes room for the next turn."""
-        price, counter = discounted(self._endpoint.price), self._endpoint.counter()
+    def _submit_all(self, requests: Iterator[Request], room: float) -> int:
+        """Up to `room`, and as many as the budget can bear. What they do not cost is left for the next turn."""
+        price, counter = discounted(self._endpoint.price), self._endpoint.counter(exact=True)
         budget = self._ledger()
-        left, submitted = budget.left(), False
+        left, count = budget.left(), 0
         limits: dict[str, Limits] = {}
         with tempfile.TemporaryFile() as file:
             for request in requests:
                 worst = cost_of(worst_usage(request, counter), price)
-                if worst > max(left, 0):
-                    if not (limits or submitted):
+                if worst > max(left, 0) or count >= room:
+                    if not count:
                         raise budget.exhausted(worst)
                     break
                 body = self._dialect.body(self._workspace, request)
@@ -77,13 +82,13 @@ class Batcher:
                     len(limits) == self._job.settings.llm.batch_requests or file.tell() + len(line) > MAX_FILE_BYTES
                 ):
                     self._submit(file, limits)
-                    limits, submitted = {}, True
+                    limits = {}
                 file.write(line)
                 limits[request.key] = Limits(request.max_tokens, worst)
-                left -= worst
+                left, count = left - worst, count + 1
             if limits:
                 self._submit(file, limits)
-        return submitted or bool(limits)
+        return count
 
     def _ledger(self) -> Ledger:
         return Ledger(self._workspace, self._job.run_id, self._job.settings.llm.budget_usd)
@@ -105,7 +110,7 @@ class Batcher:
                 input_file_id=upload.id, endpoint="/v1/chat/completions", completion_window="24h"
             )
         except (openai.APIConnectionError, openai.APIStatusError) as error:
-            if (rejection := _rejection(error)).meaning not in ("passing", "rate_limit"):
+            if (rejection := _rejection(error)).meaning not in _WORTH_ANOTHER_TURN:
                 self._close(record, 0.0)
                 raise self._endpoint.failure(rejection) from None
             _log.warning("a batch may not have been created: %s", self._endpoint.redact(rejection.message))
@@ -168,8 +173,9 @@ class Batcher:
                 usage = usage_of(body)
                 charges.append((usage, cost_of(usage, record.price) if usage else limit.worst_cost))
                 replies.append((entry["custom_id"], limit.max_tokens, body))
-            elif (rejection := rejection_of(status, body)).meaning == "filtered":
-                replies.append((entry["custom_id"], limit.max_tokens, FILTERED_REPLY))
+            elif stand_in := STAND_INS.get((rejection := rejection_of(status, body)).meaning):
+                charges += [(None, limit.worst_cost)] if rejection.meaning == "cut_off" else []
+                replies.append((entry["custom_id"], limit.max_tokens, stand_in))
             elif rejection.meaning not in {setback.meaning for setback in setbacks}:
                 setbacks.add(rejection)
         for _ in self._workspace.overlap(lambda one: store_reply(self._workspace, self._bill, *one), replies):
@@ -216,8 +222,6 @@ def _rejection(error: Exception) -> Rejection:
 def _setback(batch: Batch) -> Rejection:
     errors = (batch.errors.data if batch.errors else None) or []
     said = f"batch {batch.id} {batch.status}" + (f": {errors[0].message}" if errors else "")
-    if errors and errors[0].code == _QUEUE_FULL:
-        return Rejection("passing", f"{said}; lower llm.batch_requests")
     if batch.status == "failed":
         return Rejection(rejection_of(400, {"code": errors[0].code if errors else None}).meaning, said)
     # Whoever cancels a batch wants the spending to stop.

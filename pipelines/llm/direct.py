@@ -12,7 +12,7 @@ import openai
 
 from ...schemas.llm import Request
 from ...transforms.llm.costs import cost_of, worst_usage
-from ...transforms.llm.rejections import FILTERED_REPLY, Rejection, rejection_of, retry_after
+from ...transforms.llm.rejections import STAND_INS, Rejection, rejection_of, retry_after
 from ...transforms.llm.replies import is_completion, usage_of
 from ..job import Job
 from .cache import store_reply
@@ -39,7 +39,7 @@ class Sender:
         self._workspace, self._settings, self._bill = job.workspace, job.settings.llm, bill
         self._endpoint = Endpoint(self._settings)
         self._client = client_for(self._endpoint)
-        self._counter = self._endpoint.counter()
+        self._counter = self._endpoint.counter(exact=True)
         self._dialect = Dialect(self._endpoint)
         self._ledger = Ledger(job.workspace, job.run_id, self._settings.budget_usd)
         self._stopping = threading.Event()
@@ -154,8 +154,10 @@ class Sender:
                 self._bill.add(None, worst, answered=False)
                 return _Miss(Rejection("passing", f"no chat completion in {rejection_of(200, reply).message}"))
             rejection = rejection_of(response.status_code, reply)
-            if rejection.meaning == "filtered":
-                store_reply(self._workspace, self._bill, request.key, request.max_tokens, FILTERED_REPLY)
+            if rejection.meaning == "cut_off":
+                self._bill.add(None, spent := worst)
+            if stand_in := STAND_INS.get(rejection.meaning):
+                store_reply(self._workspace, self._bill, request.key, request.max_tokens, stand_in)
                 return None
             return _Miss(rejection, retry_after(response.headers))
         finally:

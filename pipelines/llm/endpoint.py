@@ -103,25 +103,30 @@ class Endpoint:
                 return OmnijarvisError(f"{self.base_url} refuses the key in {self._key_place} ({said})")
             case "model":
                 return OmnijarvisError(f"{self.base_url} has no model {model!r}, or is the wrong URL ({said})")
-            case "passing" | "rate_limit":
+            case "passing" | "rate_limit" | "queue_full":
                 return OmnijarvisError(f"{self.base_url} keeps failing ({said}): run again to go on")
             case _:
                 return OmnijarvisError(f"{self.base_url} refuses a request for {model} ({said})")
 
-    def counter(self) -> TokenCounter:
-        """tiktoken downloads its encodings, so it is used only for OpenAI or when one is named."""
+    def counter(self, *, exact: bool = False) -> TokenCounter:
+        """tiktoken downloads its encodings, so it is used only for OpenAI or when one is named.
+
+        A budget has no use for an estimate. With `exact`, no encoding is fetched for one.
+        """
         if not (self.settings.encoding or self.is_openai):
             return UPPER_BOUND
-        return _tiktoken_counter(self.settings.model, self.settings.encoding)
+        return _tiktoken_counter(self.settings.model, self.settings.encoding, exact)
 
 
 @functools.cache
-def _tiktoken_counter(model: str, encoding: str) -> TokenCounter:
+def _tiktoken_counter(model: str, encoding: str, exact: bool) -> TokenCounter:
     import tiktoken
 
     try:
         name, method = encoding or tiktoken.encoding_name_for_model(model), "tiktoken"
     except KeyError:
+        if exact:
+            return UPPER_BOUND
         name, method = _STAND_IN_ENCODING, "estimate"
     loaded: list[tiktoken.Encoding] = []
 

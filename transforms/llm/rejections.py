@@ -7,14 +7,19 @@ import time
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-Meaning = Literal["quota", "rate_limit", "passing", "key", "model", "filtered", "refused"]
+Meaning = Literal["quota", "rate_limit", "passing", "key", "model", "filtered", "cut_off", "queue_full", "refused"]
 
-_NO_MONEY = re.compile(r"insufficient_quota|credit_balance_exhausted|billing_\w+|(?!rate_)\w+_limit_exceeded")
+_NO_MONEY = re.compile(r"insufficient_quota|credit_balance_exhausted|billing_\w+|(?!rate_|token_)\w+_limit_exceeded")
 _FILTERS = ("content_filter", "content_policy_violation", "invalid_prompt")
+# OpenAI's answer when reasoning has used up the token limit. It has no code.
+_CUT_OFF = "max_tokens or model output limit was reached"
 _LONGEST_MESSAGE = 300
 
-# What is cached for a prompt that the server's filter turned away: it would do so again.
-FILTERED_REPLY = {"choices": [{"message": {"content": None}, "finish_reason": "content_filter"}]}
+# What is cached in place of these errors: they are about one request, which would end the same way again.
+STAND_INS: dict[Meaning, dict[str, Any]] = {
+    "filtered": {"choices": [{"message": {"content": None}, "finish_reason": "content_filter"}]},
+    "cut_off": {"choices": [{"message": {"content": None}, "finish_reason": "length"}]},
+}
 
 
 class Rejection(NamedTuple):
@@ -39,6 +44,10 @@ def rejection_of(status: int, body: Any) -> Rejection:
         return Rejection("model", message)
     if status in (401, 403):
         return Rejection("key", message)
+    if "token_limit_exceeded" in labels:
+        return Rejection("queue_full", message)
+    if _CUT_OFF in said:
+        return Rejection("cut_off", message)
     return Rejection("filtered" if any(label in _FILTERS for label in labels) else "refused", message)
 
 

@@ -14,6 +14,8 @@ _MOST_TRIES = 20
 class Usage(NamedTuple):
     input: int
     output: int
+    # The part of the input that the server wrote into its own prompt cache.
+    cache_writes: int = 0
 
 
 def is_completion(body: object) -> TypeGuard[dict[str, Any]]:
@@ -29,7 +31,9 @@ def usage_of(body: Mapping[str, Any]) -> Usage | None:
     counts = [usage.get(name) for name in ("prompt_tokens", "completion_tokens")] if isinstance(usage, dict) else []
     # Some servers fill the field with zeros.
     if len(counts) == 2 and all(isinstance(count, int) and count >= 0 for count in counts) and counts[0]:
-        return Usage(*counts)  # pyright: ignore[reportArgumentType]
+        details = body["usage"].get("prompt_tokens_details")
+        written = details.get("cache_write_tokens") if isinstance(details, dict) else None
+        return Usage(*counts, max(written, 0) if isinstance(written, int) else 0)  # pyright: ignore[reportArgumentType]
     return None
 
 

@@ -77,15 +77,22 @@ def test_lines_that_failed_are_sent_again_and_refusals_are_seen(annotate, server
     ("ending", "respond", "status", "words", "tries"),
     [
         (("failed:invalid_request", 0), truthful, 1, "sorry", 1),
-        (("failed:token_limit_exceeded", 0), truthful, 1, "lower llm.batch_requests", 3),
+        # With 25, 12, 6 and 3 requests, and three times with one.
+        (("failed:token_limit_exceeded", 0), truthful, 1, "keeps failing", 7),
         (("completed", None), lambda body: error(429, type="insufficient_quota"), 3, "out of credit", 1),
         (("completed", None), lambda body: error(500), 1, "keeps failing", 3),
     ],
 )
 def test_a_batch_that_brings_nothing_fails_the_stage(annotate, server, ending, respond, status, words, tries):
-    server.endings, server.respond = [ending] * 5, respond
+    server.endings, server.respond = [ending] * 9, respond
     assert words in annotate("--batch", status=status)["error"]
     assert len(server.batches) == tries
+
+
+def test_batches_shrink_until_they_fit_the_accounts_queue(annotate, server):
+    server.queue = 8
+    assert annotate("--batch")["cost_usd"] == pytest.approx(REQUESTS * COST / 2)
+    assert sizes(server) == [25, 12, 6, 8, 10, 5, 6]
 
 
 def test_the_cap_holds_in_batch(annotate, server):

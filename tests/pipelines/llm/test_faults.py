@@ -6,8 +6,8 @@ from itertools import pairwise
 import pytest
 
 from tests.conftest import attempt
-from tests.llm_server import error, is_memory, truthful
-from tests.pipelines.llm.conftest import KEY, REQUESTS, TEXTS
+from tests.llm_server import USAGE, error, is_memory, truthful
+from tests.pipelines.llm.conftest import COST, KEY, REQUESTS, TEXTS
 
 
 @pytest.mark.parametrize(
@@ -84,6 +84,22 @@ def test_one_request_that_always_fails_does_not_hold_up_the_others(annotate, ser
 def test_a_filtered_prompt_counts_as_a_refusal(annotate, server):
     server.respond = lambda body: error(400, code="content_filter") if is_memory(body) else truthful(body)
     assert annotate()["faults"] == {"refused": 18}
+
+
+@pytest.mark.parametrize("flag", ["--batch", "--no-batch"])
+def test_a_cut_off_that_comes_as_an_error_is_charged_and_kept_like_any_other(annotate, server, flag):
+    cut_off = error(400, "Could not finish the message because max_tokens or model output limit was reached.")
+    server.respond = lambda body: cut_off if is_memory(body) else truthful(body)
+    result = annotate(flag)
+    # Each of the 7 memories, and its repair.
+    assert (result["faults"], result["unmetered"]) == ({"cut_off": 18}, 14)
+    assert annotate(flag, on_fault="drop")["llm_requests"] == 0
+
+
+def test_what_the_server_writes_into_its_prompt_cache_costs_a_quarter_more(annotate, server):
+    usage = USAGE | {"prompt_tokens_details": {"cache_write_tokens": 800, "cached_tokens": 100}}
+    server.respond = lambda body: truthful(body) | {"usage": usage}
+    assert annotate()["cost_usd"] == pytest.approx(REQUESTS * (COST + 800 * 0.025 / 1e6))
 
 
 @pytest.mark.parametrize(

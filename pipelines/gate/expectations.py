@@ -29,9 +29,11 @@ _HOSTED_LOGO = re.compile(rb'https://great-expectations-web-assets[^"]*')
 
 
 def expectation_of(check: Check) -> Any:
-    if isinstance(check.kwargs.get("row_condition"), str):
-        # Settings travel with a workspace, and pandas would run this text as code.
-        raise UsageError(f"gate.expectations: {check.title!r} may not have a row_condition that is text")
+    if "row_condition" in check.kwargs:
+        # Settings travel with a workspace, and in each of its forms pandas would run it as code.
+        raise UsageError(f"gate.expectations: {check.title!r} may not have a row_condition")
+    if any(isinstance(value, dict) and "$PARAMETER" in value for value in check.kwargs.values()):
+        raise UsageError(f"gate.expectations: {check.title!r} may not have a $PARAMETER: give the value itself")
     try:
         configuration = ExpectationConfiguration(
             check.type, dict(check.kwargs), meta={"id": check.id}, description=_plain(check.title)

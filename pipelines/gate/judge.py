@@ -45,7 +45,7 @@ def _outcome(check: Check, result: Any, tables: dict[str, pd.DataFrame]) -> Outc
     table: Any = tables[check.table]
     if check.table == "corpus":
         figure, (bound, limit) = table[check.kwargs["column"]][0], list(check.kwargs.items())[1]
-        detail = f"{figure:.3g}; at {'least' if bound == 'min_value' else 'most'} {limit:g}"
+        detail = f"found {figure:.3g}; at {'least' if bound == 'min_value' else 'most'} {limit:g}"
         table = tables["windows"]
         rows = table.index[table[check.blame] > 0] if check.blame else []
         count = len(rows)
@@ -53,8 +53,10 @@ def _outcome(check: Check, result: Any, tables: dict[str, pd.DataFrame]) -> Outc
         count, rows = result.result.get("unexpected_count", 0), result.result.get("partial_unexpected_index_list") or []
         allowed = f"; up to {1 - mostly:.0%} may" if (mostly := check.kwargs.get("mostly", 1)) < 1 else ""
         detail = f"{count:,} of {len(table):,} {check.table} fail{allowed}"
-        if "unexpected_count" not in result.result:
-            detail = f"found {result.result.get('observed_value')}"[:200]
+        # An expectation about a whole column counts its values, if anything, and not rows.
+        if "unexpected_percent" not in result.result:
+            found = result.result.get("observed_value") or result.result.get("partial_unexpected_list")
+            count, detail = 0, f"found {found}"[:200]
     if result.success:
         return Outcome(*named, "passed", detail)
     culprits = table.loc[list(rows[:NAMED_ROWS])]

@@ -57,6 +57,12 @@ def test_drift_and_shrinkage_are_held_against_the_previous_release(workspace, so
     assert warnings('--set=corpus.events=["oak_log"]') & watched == {"shrinkage"}
 
 
+def test_an_expectation_about_a_whole_column_names_what_it_found_and_no_rows(workspace):
+    own = '{type="expect_column_distinct_values_to_be_in_set", kwargs={column="split", value_set=["train"]}}'
+    outcome = attempt("validate", "-w", workspace, f"--set=gate.expectations=[{own}]", "--json")
+    assert [(one["detail"], one["count"]) for one in outcome.json["failures"]] == [("found ['validation']", 0)]
+
+
 @pytest.mark.parametrize(
     ("setting", "words"),
     [
@@ -64,6 +70,11 @@ def test_drift_and_shrinkage_are_held_against_the_previous_release(workspace, so
         ('expectations=[{type="expect_miracles"}]', "expect_miracles is refused"),
         ('expectations=[{type="expect_column_values_to_be_null", kwargs={column="x"}}]', '"x" in BatchData'),
         ('expectations=[{type="expect_column_values_to_be_null", kwargs={row_condition="1"}}]', "row_condition"),
+        ('expectations=[{type="expect_column_values_to_be_null", kwargs={row_condition={type="x"}}}]', "row_condition"),
+        (
+            'expectations=[{type="expect_table_row_count_to_equal", kwargs={value={"$PARAMETER"="n"}}}]',
+            "the value itself",
+        ),
     ],
 )
 def test_a_mistyped_gate_is_wrong_usage(workspace, setting, words):

@@ -14,6 +14,11 @@ WORLDS: tuple[WorldName, ...] = get_args(WorldName)
 Outcome = Literal["success", "failure", "crash", "unscored"]
 # Minecraft is told these in XML.
 GameName = Annotated[str, Meta(pattern=r"^[a-z0-9_]{1,64}\Z")]
+# The categories that the overworld has.
+Biome = Literal[
+    "beach", "desert", "extreme_hills", "forest", "icy", "jungle", "mesa", "mushroom", "ocean", "plains", "river",
+    "savanna", "swamp", "taiga",
+]  # fmt: skip
 Words = Annotated[str, Meta(min_length=1, max_length=2000)]
 
 
@@ -28,7 +33,7 @@ class Task(Section, frozen=True):
     # 0 leaves it to the suite.
     max_steps: Annotated[int, Meta(ge=0)] = 0
     inventory: dict[GameName, Annotated[int, Meta(ge=1, le=64)]] = {}
-    biome: GameName | None = None
+    biome: Biome | None = None
 
     def __post_init__(self) -> None:
         if self.item and self.counter:

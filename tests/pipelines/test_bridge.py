@@ -86,6 +86,13 @@ def test_a_hang_a_death_and_an_error_are_crashes_and_are_played_again(trained, g
     )
 
 
+def test_a_task_without_a_biome_gets_a_game_that_was_never_given_one(trained, game):
+    anywhere = '[[tasks]]\nname = "anywhere"\ninstruction = "Chop."\nitem = "*_log"\n'
+    (game.folder / "two.toml").write_text(SUITE + anywhere)
+    omnijarvis("eval", game.folder / "two.toml", "-w", trained, "--python", game.python, "--episodes", 2)
+    assert (len(game.noted("seed")), len(game.noted("game"))) == (4, 2)
+
+
 @pytest.mark.parametrize("world", ["minerl", "minestudio"])
 def test_ingest_reads_back_the_very_actions_that_the_game_was_sent(trained, game, tmp_path, world):
     result = omnijarvis("play", "Chop.", "-w", trained, "--env", world, "--python", game.python, "--steps", 20)

@@ -119,7 +119,7 @@ def test_a_reward_has_students_interval():
         ('tasks = [{name = "a", instruction = "b"}]', "needs an `item` or a `counter`"),
         ('tasks = [{name = "a", instruction = "b", item = "c", counter = "d:e"}]', "not both"),
         ('tasks = [{name = "a", instruction = "b", itme = "c"}]', "unknown field `itme`"),
-        ('tasks = [{name = "a", instruction = "b", item = "c", biome = "<x/>"}]', r"`tasks\[0\].biome`"),
+        ('tasks = [{name = "a", instruction = "b", item = "c", biome = "dark_forest"}]', r"`tasks\[0\].biome`"),
         (
             'tasks = [{name = "a", instruction = "b", item = "c"}, {name = "a", instruction = "b", item = "c"}]',
             "same name",

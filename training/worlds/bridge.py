@@ -55,8 +55,13 @@ class Bridge:
         self._command, self._environment, self._reset_s, self._step_s = command, environment, reset_s, step_s
         self._process: subprocess.Popen[Any] | None = None
         self._family: set[psutil.Process] = set()
+        self._biome: str | None = None
 
     def reset(self, seed: int, inventory: Inventory, biome: str | None) -> Percept:
+        # Minecraft keeps to the last biome that it was given, until it is started again.
+        if self._biome and not biome:
+            self.close()
+        self._biome = biome
         if self._process is None:
             self._start()
         percept = self._ask({"reset": {"seed": seed, "inventory": inventory, "biome": biome}}, self._reset_s)

@@ -8,11 +8,12 @@ import queue
 import shlex
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import apache_beam as beam
+import grpc
 import psutil
 from apache_beam.options.pipeline_options import StandardOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
@@ -36,7 +37,8 @@ def run_locally(job: Job, work: Work[Any], poll: Callable[[], None]) -> None:
 
     def run() -> None:
         try:
-            pipeline.run().wait_until_finish()
+            with _on_loopback() if type(pipeline.runner) is FnApiRunner else nullcontext():
+                pipeline.run().wait_until_finish()
             outcomes.put(None)
         except BaseException as error:
             outcomes.put(enveloped(str(error)) or error)
@@ -69,6 +71,24 @@ def _pipeline(runner: Runner, work: Work[Any]) -> beam.Pipeline:
     command = shlex.join(["exec", sys.executable, "-P", "-m", _WORKER, str(os.getpid())])
     process = SubprocessSDKEnvironment.from_command_string(command)  # pyright: ignore[reportFunctionMemberAccess]
     return beam.Pipeline(FnApiRunner(default_environment=process if workers > 1 else None), options)
+
+
+@contextmanager
+def _on_loopback() -> Iterator[None]:
+    """Beam serves its workers, pickles and files included, to anyone on any interface, and has no option for that."""
+    usual = grpc.server
+
+    def private_server(*arguments: Any, **options: Any) -> grpc.Server:
+        server = usual(*arguments, **options)
+        listen = server.add_insecure_port
+        server.add_insecure_port = lambda address: listen(address.replace("[::]", "localhost"))
+        return server
+
+    grpc.server = private_server
+    try:
+        yield
+    finally:
+        grpc.server = usual
 
 
 def _cores() -> int:

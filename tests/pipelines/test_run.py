@@ -6,9 +6,12 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.conftest import QUICK, attempt, omnijarvis, recordings_of, samples_of, shards_of, start
@@ -112,10 +115,16 @@ def test_adding_a_recording_processes_that_one(workspace, source):
 
 
 @pytest.mark.services
-def test_two_workers_give_the_shards_of_one(built, recordings, tmp_path):
+def test_two_workers_give_the_shards_of_one_and_are_served_on_loopback_alone(built, recordings, tmp_path):
     flags = ("--set", "corpus.validation_share=0.3", "--set", "corpus.samples_per_shard=5", "--workers", 2)
     run = start("run", recordings, "-w", tmp_path / "a workspace", *QUICK, *flags, "--json")
+    hosts = set()
+    while run.poll() is None:
+        with suppress(psutil.Error):
+            hosts |= {one.laddr.ip for one in psutil.Process(run.pid).net_connections() if one.status == "LISTEN"}
+        time.sleep(0.1)
     output, errors = run.communicate()
+    assert {host.removeprefix("::ffff:") for host in hosts} - {"::1"} == {"127.0.0.1"}
     assert shards_of(json.loads(output)["release"]) == shards_of(release_of(built))
     assert "apache_beam" not in errors
 

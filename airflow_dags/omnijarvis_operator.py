@@ -53,13 +53,17 @@ class Omnijarvis(BaseOperator):
         if self.sources:
             # The command would take a name that begins with a dash for a flag.
             command += [f"./{one}" if one.startswith("-") else one for one in options.get("sources", ())]
-        command += _common_flags(options)
-        if options.get("budget_usd") is not None:
-            command.append(f"--set=llm.budget_usd={options['budget_usd']}")
-        if self.spends:
-            command.append(f"--run-id={self.dag_id}/{context.get('run_id')}")
+        command += self._common_flags(options, context)
         runner = options.get("runner", "local")
         return [*command, f"--runner={runner}", *options.get(f"{runner}_flags", ())]
+
+    def _common_flags(self, options: dict[str, Any], context: Context) -> list[str]:
+        if not options.get("workspace"):
+            raise AirflowFailException("no workspace: set it as a parameter, or in the variable `omnijarvis`")
+        flags = [f"--workspace={options['workspace']}", "--json", *options.get("flags", ())]
+        if options.get("budget_usd") is not None:
+            flags.append(f"--set=llm.budget_usd={options['budget_usd']}")
+        return [*flags, f"--run-id={self.dag_id}/{context.get('run_id')}"] if self.spends else flags
 
     def _run(self, command: list[str], environment: dict[str, str]) -> tuple[int, str]:
         with tempfile.TemporaryFile("w+") as output:
@@ -86,17 +90,11 @@ class OnRelease(Omnijarvis):
         # Several releases may have been published while the run before this one went on.
         published: dict[str, Any] = max(events, key=lambda event: event.timestamp).extra if events else {}
         options = options | {name: published[name] for name in published.keys() & {"workspace"}}
-        command = [options.get("command", "omnijarvis"), *self.words, *_common_flags(options)]
+        command = [options.get("command", "omnijarvis"), *self.words, *self._common_flags(options, context)]
         if self.words[0] != "train":
             return command
         release = [f"--release={published['release']}"] if "release" in published else []
         return [*options.get("launcher", ()), *command, *release]
-
-
-def _common_flags(options: dict[str, Any]) -> list[str]:
-    if not options.get("workspace"):
-        raise AirflowFailException("no workspace: set it as a parameter, or in the variable `omnijarvis`")
-    return [f"--workspace={options['workspace']}", "--json", *options.get("flags", ())]
 
 
 def _judge(status: int, result: dict[str, Any]) -> None:

@@ -27,5 +27,5 @@ with DAG(
         return [["eval", *([suite] if isinstance(suite, str) else suite)] for suite in listed]
 
     # One suite at a time, since each takes the machine's cores or its GPU.
-    evaluate = OnRelease.partial(task_id="evaluate", max_active_tis_per_dagrun=1).expand(words=suites())
+    evaluate = OnRelease.partial(task_id="evaluate", spends=True, max_active_tis_per_dagrun=1).expand(words=suites())
     chain(OnRelease(task_id="train_policy", words=["train", "policy"]), evaluate)

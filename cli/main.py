@@ -43,8 +43,7 @@ def invoke(argv: list[str]) -> int:
 
 def main() -> NoReturn:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    # A scheduler that stops the command gets the same care as Ctrl-C: jobs are cancelled, paid replies kept.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _terminated)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # pyright: ignore[reportAttributeAccessIssue]
     try:
@@ -59,6 +58,13 @@ def main() -> NoReturn:
         # Python would wait for the threads of a pipeline that was cut short, and they never end.
         os._exit(status)
     sys.exit(status)
+
+
+def _terminated(*_: object) -> NoReturn:
+    """A scheduler that stops the command gets the same care as Ctrl-C: jobs are cancelled, paid replies kept."""
+    # Airflow signals both the task's process group and the command, and the second must not cut that short.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def _passed(result: dict[str, Any]) -> bool:

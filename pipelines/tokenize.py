@@ -3,6 +3,7 @@
 import functools
 from typing import TYPE_CHECKING
 
+from ..schemas.errors import UsageError
 from ..schemas.tokenizer import TokenizerInfo
 from . import layout
 from .catalog import lacking
@@ -25,13 +26,13 @@ def tokenize(job: Job) -> Result:
     info = require_tokenizer(workspace, entries[0].trunk_length)
     with workspace.lease("tokenize"):
         pending = lacking(workspace, entries, functools.partial(layout.tokens, info.id))
-        function = functools.partial(_tokenize_recording, workspace, info)
+        function = functools.partial(_tokenize_recording, workspace, info, bool(job.runner.gpu))
         items = {layout.tokens(info.id, entry.key): (entry.key, range(entry.trunks)) for entry in pending}
         run_each(job, Work("tokenize", "recordings", function, items, 0.03 * sum(entry.trunks for entry in pending)))
     return {"done": len(pending), "reused": len(entries) - len(pending), "tokenizer": info.id}
 
 
-def _tokenize_recording(workspace: Store, info: TokenizerInfo, recording: tuple[str, range]) -> None:
+def _tokenize_recording(workspace: Store, info: TokenizerInfo, on_gpu: bool, recording: tuple[str, range]) -> None:
     import torch
 
     from ..schemas.arrow import TOKENS
@@ -39,6 +40,8 @@ def _tokenize_recording(workspace: Store, info: TokenizerInfo, recording: tuple[
     from ..transforms.archives import to_parquet
     from .examples import trunks_of
 
+    if on_gpu and not torch.cuda.is_available():
+        raise UsageError(f"a worker has no GPU that PyTorch {torch.__version__} can use: is its driver too old?")
     if info.id not in _models:
         _models[info.id] = load_tokenizer(info, read_weights(workspace, info))
     # Sums differ with the number of threads. It is not set back, as another recording may be under way in this process.

@@ -24,8 +24,8 @@ from .work import Work
 
 _log = logging.getLogger(__name__)
 _FIRST_POLL_S, _LONGEST_POLL_S = 0.25, 20.0
-# A failed job's messages can arrive after its state.
-_MESSAGE_POLLS = 10
+# A failed job's messages can arrive half a minute after its state. Beam itself waits for 50 s.
+_MESSAGE_POLLS = 25
 # Each worker installs the wheel's requirements as it starts, so it is spared what no worker imports.
 _NOT_ON_WORKERS = ("great-expectations", "openai", "tiktoken")
 
@@ -115,5 +115,6 @@ def _cause(client: Any, job_id: str) -> str | None:
 
 
 def _gist(message: str) -> str:
-    lines = message.strip().splitlines()
-    return (lines[-1] if "Traceback" in message else " ".join(lines))[:1000]
+    # The service may append its own stack.
+    lines = message.partition("passed through:")[0].strip().splitlines()
+    return (lines[-1] if "Traceback" in message and lines else " ".join(lines))[:1000]

@@ -42,12 +42,13 @@ def job_options(job: Job, stage: str) -> PipelineOptions:
     own += [f"--labels={name}={value}" for name, value in labels.items()]
     # That would stage the output of `pip freeze`, which can hold the passwords of private indexes.
     own.append("--experiments=disable_logging_submission_environment")
-    if stage == GPU_STAGE:
+    if stage == GPU_STAGE or runner.image:
         # PyTorch's CUDA libraries do not fit the default disk.
         own.append("--disk_size_gb=60")
     if stage == GPU_STAGE and runner.gpu:
         own += [
-            f"--dataflow_service_options=worker_accelerator=type:{runner.gpu};count:1;install-nvidia-driver",
+            # The default driver may be too old for PyTorch's CUDA.
+            f"--dataflow_service_options=worker_accelerator=type:{runner.gpu};count:1;install-nvidia-driver:latest",
             f"--machine_type={_GPU_MACHINES.get(runner.gpu, 'n1-standard-4')}",
             # One process a machine, so that the model is on the GPU once.
             "--experiments=no_use_multiple_sdk_containers",
@@ -74,7 +75,7 @@ def check_dataflow(job: Job, sources: Sequence[str]) -> None:
     if not re.fullmatch(r"[a-z]+-[a-z]+\d+", given["region"]):
         raise UsageError(f"--region takes a region, such as us-central1, not {given['region']!r}")
     if job.runner.gpu and not re.fullmatch(r"nvidia-[a-z0-9-]+", job.runner.gpu):
-        raise UsageError(f"--gpu takes a kind of GPU, such as nvidia-l4 or nvidia-tesla-t4, not {job.runner.gpu!r}")
+        raise UsageError(f"--gpu takes a kind of GPU, such as nvidia-l4, not {job.runner.gpu!r}")
     if job.runner.gpu and not given["sdk_container_image"]:
         raise UsageError("--gpu needs --image: Beam's own image does not find the driver")
     _check_image(given["sdk_container_image"] or "")

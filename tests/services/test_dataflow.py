@@ -2,14 +2,20 @@
 
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
+import time
 from importlib import metadata
 
 import pytest
 
+from omnijarvis.pipelines.job import Job, Runner
 from omnijarvis.pipelines.stores import open_store
+from omnijarvis.pipelines.tokenize import tokenize
+from omnijarvis.schemas.errors import UsageError
+from omnijarvis.schemas.settings import Settings
 from tests.conftest import QUICK, attempt, omnijarvis, start, wait_for
 from tests.llm_server import LlmServer
 from tests.services.conftest import AS_BUILT, BUCKET, ROOT, new_prefix, shards_in, upload
@@ -65,6 +71,17 @@ def test_the_key_comes_from_secret_manager_and_goes_to_the_model_alone(gcs, serv
         assert not any(store.overlap(lambda name, store=store: KEY.encode() in store.read(name), store.files("")))
 
 
+def test_a_worker_that_cannot_use_its_gpu_fails_and_does_not_bill_it_for_nothing(workspace):
+    import torch
+
+    if torch.cuda.is_available():
+        pytest.skip("this machine has a GPU")
+    shutil.rmtree(workspace / "tokens")
+    store = open_store(workspace)
+    with pytest.raises(UsageError, match="no GPU that PyTorch"):
+        tokenize(Job(store, Settings(), Runner(workers=1, gpu="nvidia-l4")))
+
+
 def test_a_workers_error_comes_back_with_the_link(repack):
     store = open_store(repack[2])
     store.write(f"tokens/{min(store.files('tokens'))}", b"damaged")
@@ -78,6 +95,7 @@ def test_a_workers_error_comes_back_with_the_link(repack):
     [
         (("JOB_STATE_FAILED", ["Workflow failed.\nQuota CPUS exceeded."]), "Quota CPUS exceeded"),
         (("JOB_STATE_FAILED", ["Workflow failed.", "Traceback\n  File x\nMemoryError"]), "FAILED: MemoryError"),
+        (("JOB_STATE_FAILED", ["Traceback\nMemoryError\npassed through:\n==>\n  a.cc:1"]), "FAILED: MemoryError"),
         (("JOB_STATE_CANCELLED", []), "ended as CANCELLED"),
         (("JOB_STATE_DONE", []), "ended with 0 of"),
         (403, "the API is off"),
@@ -94,7 +112,10 @@ def test_a_stopped_command_cancels_its_job_and_a_killed_one_is_not_doubled(repac
     for blow in (signal.SIGTERM, signal.SIGKILL):
         run = start(*repack)
         wait_for(lambda run=run: "console.cloud" in run.stderr.readline())
-        run.send_signal(blow)
+        # Airflow sends its signal twice.
+        while run.poll() is None:
+            run.send_signal(blow)
+            time.sleep(0.002)
         run.communicate()
     # The client sends a state by its number.
     assert [job["currentState"] for job in service.jobs] == [5, "JOB_STATE_RUNNING"]
@@ -131,8 +152,9 @@ def test_a_dry_run_shows_the_jobs_and_asks_nobody(gcs):
     image = subprocess.check_output(["make", "-s", "image-name", f"BIN={sys.prefix}/bin"], cwd=ROOT, text=True).strip()
     jobs = omnijarvis("run", "-w", "gs://b/w", *FLAGS, "--dry-run", "--image", image, "--gpu", "nvidia-l4")["jobs"]
     assert {job["stage"]: job["dataflow_service_options"] for job in jobs if job["dataflow_service_options"]} == {
-        "tokenize": ["worker_accelerator=type:nvidia-l4;count:1;install-nvidia-driver"]
+        "tokenize": ["worker_accelerator=type:nvidia-l4;count:1;install-nvidia-driver:latest"]
     }
+    assert {job["disk_size_gb"] for job in jobs} == {60}
     shown = attempt("tokenize", "-w", "gs://b/w", *FLAGS, "--dry-run", "--image", image, "--gpu", "nvidia-tesla-t4")
     assert (image in shown.out, "type:nvidia-tesla-t4" in shown.out, ".whl" in shown.out) == (True, True, False)
     assert gcs.requests == []

@@ -19,7 +19,7 @@ import numpy as np
 import psutil
 
 from omnijarvis.pipelines.catalog import usable_recordings
-from omnijarvis.pipelines.ingest.stage import Request, ingest
+from omnijarvis.pipelines.ingest.stage import SourceOptions, ingest
 from omnijarvis.pipelines.job import Job, Runner
 from omnijarvis.pipelines.stores import Store, open_store
 from omnijarvis.pipelines.trunks import read_frames, read_trunks
@@ -54,7 +54,7 @@ def plain_reader(videos: list[Path]) -> None:
 def whole_ingest(videos: list[Path]) -> Store:
     """The stage itself: listing, Beam, the reader process, hashing, parsing, decoding and storing."""
     workspace = open_store(videos[0].parent.parent / f"workspace{next(_serial)}")
-    ingest(Job(workspace, Settings(), Runner(workers=1)), Request([str(video) for video in videos]))
+    ingest(Job(workspace, Settings(), Runner(workers=1)), SourceOptions([str(video) for video in videos]))
     return workspace
 
 

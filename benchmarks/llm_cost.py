@@ -42,7 +42,7 @@ def main() -> None:
     texts = {kind: cycle([one["text"] for one in labelled("tuning") if one["kind"] == kind]) for kind in kinds}
     usages = []
     for window in windows:
-        for request, slots in writer.questions(window, []):
+        for request, slots in writer.requests(window, []):
             reply: dict[str, object] = {slots[0].kind: next(texts[slots[0].kind])}
             if len(slots) > 1:
                 reply["steps"] = [{kind: next(texts[kind]) for kind in kinds[2:]} for _ in window.trunks]

@@ -17,7 +17,7 @@ from omnijarvis.pipelines.catalog import usable_recordings
 from omnijarvis.pipelines.examples import trunks_of
 from omnijarvis.pipelines.releases import open_release
 from omnijarvis.pipelines.stores import Store, open_store
-from omnijarvis.schemas.policy import Layout
+from omnijarvis.schemas.policy import SequenceLayout
 from omnijarvis.schemas.settings import PolicySettings, TokenizerSettings
 from omnijarvis.training.policy.corpus import Mixture, Pool, some_texts
 from omnijarvis.training.policy.sequences import LABELS, Composer
@@ -96,7 +96,7 @@ def main() -> None:
         vocabulary = own_vocabulary(learn_words([*texts, *LABELS], 2048), TokenizerSettings().levels)
         # Each with the size of its images, the tokens that one takes, and by how much the decoder shrinks it.
         for preset, size, tokens, shrink in (("smolvlm", 512, 64, 1), ("small", 64, 4, 4)):
-            composer = Composer(vocabulary, Layout(PolicySettings().texts, 8, 2048), tokens)
+            composer = Composer(vocabulary, SequenceLayout(PolicySettings().texts, 8, 2048), tokens)
             bare = functools.partial(bare_shards, release, _WIDTH // shrink)
             compare(f"policy, {preset}", "images", bare, functools.partial(loaded_shards, workspace, composer, size))
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from omnijarvis.pipelines import layout
 from omnijarvis.pipelines.catalog import load_catalog, save_catalog
-from omnijarvis.pipelines.memory import recall
+from omnijarvis.pipelines.remembered import recall
 from omnijarvis.pipelines.sources.folders import list_path
 from omnijarvis.pipelines.stores import Store
 from omnijarvis.transforms.cataloguing import attempt_of, output_key
@@ -24,14 +24,14 @@ def write_first(source: Path, ticks: int, events: int = 0) -> None:
     """A recording with tiny images, in which something is mined so many times."""
     source.mkdir()
     blank_video(source / "play0.mp4", ticks + 1)
-    dice, mined = Random(0), dict.fromkeys(_ITEMS, 9)
+    rng, mined = Random(0), dict.fromkeys(_ITEMS, 9)
     with (source / "play0.jsonl").open("w") as log:
         for _ in range(ticks):
-            mined[dice.choice(_ITEMS)] += dice.random() < events / ticks
+            mined[rng.choice(_ITEMS)] += rng.random() < events / ticks
             stats = {f"minecraft.mine_block:minecraft.{name}": count for name, count in mined.items()}
             stats["minecraft.custom:minecraft.time_since_death"] = 5000
             inventory = [{"type": name, "quantity": count} for name, count in mined.items()]
-            keyboard = {"keys": [f"key.keyboard.{dice.choice('wwwad')}"]}
+            keyboard = {"keys": [f"key.keyboard.{rng.choice('wwwad')}"]}
             print(
                 json.dumps({"keyboard": keyboard, "isGuiOpen": False, "stats": stats, "inventory": inventory}), file=log
             )

@@ -26,11 +26,11 @@ def main() -> None:
     report("rule-based pairs", f"{len(pairs):,} in {time.perf_counter() - started:.0f} s", "20,000 or more")
 
     # The hard case: few wordings. A fifth are rewordings of an earlier question.
-    dice, names = Random(0), [many(name) for name in obtainable()]
-    facts = dice.sample([(form, a, b) for form in _FORMS for a in names for b in names if a < b], count * 4 // 5)
+    rng, names = Random(0), [many(name) for name in obtainable()]
+    facts = rng.sample([(form, a, b) for form in _FORMS for a in names for b in names if a < b], count * 4 // 5)
     originals = [form.format(a, b) for form, a, b in facts]
     rewordings = [
-        f"In Minecraft, {one.lower().replace('get', 'obtain', 1)}" for one in dice.sample(originals, count // 5)
+        f"In Minecraft, {one.lower().replace('get', 'obtain', 1)}" for one in rng.sample(originals, count // 5)
     ]
     sieve, started = Sieve(), time.perf_counter()
     kept, leaked = (sum(map(sieve.admit, questions)) for questions in (originals, rewordings))

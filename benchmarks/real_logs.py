@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 
 from omnijarvis.pipelines.catalog import usable_recordings
-from omnijarvis.pipelines.ingest.stage import Request, ingest
+from omnijarvis.pipelines.ingest.stage import SourceOptions, ingest
 from omnijarvis.pipelines.job import Job, Runner
 from omnijarvis.pipelines.stores import open_store
 from omnijarvis.pipelines.trunks import read_windows
@@ -37,5 +37,5 @@ def real_windows(data: Path, size: int) -> list[Window]:
             shutil.copy(log, source)
             blank_video(source / f"{log.stem}.mp4", log.read_bytes().count(b"\n") + 1)
         workspace = open_store(Path(scratch, "workspace"))
-        ingest(Job(workspace, Settings(), Runner(workers=1)), Request([str(source)]))
+        ingest(Job(workspace, Settings(), Runner(workers=1)), SourceOptions([str(source)]))
         return [window for entry in usable_recordings(workspace) for window in read_windows(workspace, entry, size)]

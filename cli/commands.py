@@ -10,10 +10,9 @@ from ..pipelines.annotate.writers import model_writer
 from ..pipelines.demo import demo, demo_settings
 from ..pipelines.gate.release import validate_release
 from ..pipelines.gate.stage import check_settings, validate
-from ..pipelines.ingest.stage import Request, ingest
+from ..pipelines.ingest.stage import SourceOptions, ingest
 from ..pipelines.job import Job, Result, Runner
 from ..pipelines.llm.endpoint import Endpoint
-from ..pipelines.memory import recall, remember
 from ..pipelines.pack.stage import pack
 from ..pipelines.plan import plan
 from ..pipelines.prune import prune
@@ -21,6 +20,7 @@ from ..pipelines.publish import publish
 from ..pipelines.qa.order import asker_for
 from ..pipelines.qa.pages import list_pages
 from ..pipelines.qa.stage import qa
+from ..pipelines.remembered import recall, remember
 from ..pipelines.report.stage import report
 from ..pipelines.run import BEAM_STAGES, run
 from ..pipelines.runner import check_runner
@@ -58,7 +58,7 @@ def execute(arguments: Namespace) -> Result:
         return _dry_run(replace(job, settings=configure(job.settings, arguments)), command)
     if command == "validate" and arguments.release:
         return validate_release(replace(job, settings=configure(job.settings, arguments)))
-    new = not workspace.exists(layout.MEMORY)
+    new = not workspace.exists(layout.WORKSPACE)
     # With a release or a policy from elsewhere, a new folder will do.
     brought = arguments.release or getattr(arguments, "policy", None)
     if new and command not in (*_ON_SOURCES, "demo", "eval") and not brought:
@@ -73,7 +73,7 @@ def execute(arguments: Namespace) -> Result:
     if arguments.tokenizer is not None:
         pick_tokenizer(workspace, arguments.tokenizer)
     if command in _ON_SOURCES:
-        return _ON_SOURCES[command](job, _request(arguments))
+        return _ON_SOURCES[command](job, _source_options(arguments))
     if command in (*_STAGES, "train"):
         # A stage that changes nothing must not undo what one beside it has changed.
         if settings != remembered or new:
@@ -115,7 +115,7 @@ def _dry_run(job: Job, command: str) -> Result:
     return {"jobs": [describe_job(job, stage) for stage in BEAM_STAGES if command in (stage, "run")]}
 
 
-def _request(arguments: Namespace) -> Request:
+def _source_options(arguments: Namespace) -> SourceOptions:
     filters = {name: tuple(values) for name in ("versions", "players") if (values := getattr(arguments, name))}
     limit = {"limit": arguments.limit} if arguments.limit else {}
-    return Request(arguments.sources, filters | limit, arguments.retry_quarantined)
+    return SourceOptions(arguments.sources, filters | limit, arguments.retry_quarantined)

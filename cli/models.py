@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
-from ..pipelines.evaluate.distances import RulerChoice
+from ..pipelines.evaluate.distances import EncoderChoice
 from ..pipelines.evaluate.fsd import evaluate_decoder, evaluate_videos
 from ..pipelines.evaluate.qa import evaluate_qa
 from ..pipelines.evaluate.studies import evaluate_context, evaluate_scaling
-from ..pipelines.evaluate.suites import Trial, evaluate_suite
+from ..pipelines.evaluate.suites import SuiteOptions, evaluate_suite
 from ..pipelines.evaluate.tokenizer import evaluate_tokenizer
 from ..pipelines.job import Job, Result
 from ..pipelines.llm.endpoint import Endpoint
@@ -58,7 +58,7 @@ def train(job: Job, arguments: Namespace) -> Result:
 
 def play(job: Job, arguments: Namespace) -> Result:
     given = vars(arguments) | {"world": arguments.env}
-    return playing.play(job, playing.Wish(*(given[name] for name in playing.Wish._fields)))
+    return playing.play(job, playing.PlayOptions(*(given[name] for name in playing.PlayOptions._fields)))
 
 
 def ask(job: Job, arguments: Namespace) -> Result:
@@ -66,8 +66,8 @@ def ask(job: Job, arguments: Namespace) -> Result:
 
 
 def evaluate(job: Job, arguments: Namespace) -> Result:
-    trial = Trial(arguments.env, arguments.python, arguments.policy, arguments.episodes, arguments.baselines)
-    encoder = RulerChoice(arguments.mineclip, arguments.encoder, arguments.clip_length)
+    options = SuiteOptions(arguments.env, arguments.python, arguments.policy, arguments.episodes, arguments.baselines)
+    choice = EncoderChoice(arguments.mineclip, arguments.encoder, arguments.clip_length)
     match arguments.suite:
         case "tokenizer":
             return evaluate_tokenizer(job, arguments.tokenizer)
@@ -83,10 +83,10 @@ def evaluate(job: Job, arguments: Namespace) -> Result:
         case "fsd" if arguments.videos or arguments.reference:
             if not (arguments.videos and arguments.reference):
                 raise UsageError("--videos and --reference go together")
-            return evaluate_videos(job, arguments.videos, arguments.reference, encoder)
+            return evaluate_videos(job, arguments.videos, arguments.reference, choice)
         case "fsd":
-            return evaluate_decoder(job, trial, encoder)
-    return evaluate_suite(job, arguments.suite, trial, arguments.reference, encoder)
+            return evaluate_decoder(job, options, choice)
+    return evaluate_suite(job, arguments.suite, options, arguments.reference, choice)
 
 
 def _judge(settings: Settings, arguments: Namespace) -> LlmSettings | None:

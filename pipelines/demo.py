@@ -10,9 +10,9 @@ from ..schemas.settings import Settings, override
 from ..schemas.stored import fingerprint
 from . import layout
 from .extras import require_extra
-from .ingest.stage import Request
+from .ingest.stage import SourceOptions
 from .job import Job, Result
-from .memory import recall
+from .remembered import recall
 from .run import run
 from .runner import Work, run_each
 from .stores import Store, open_store
@@ -58,7 +58,7 @@ def demo(job: Job, episodes: int | None, *, agent: bool) -> Result:
         }
         seconds = 0.15 * sum(errands for _, _, errands in pending.values())
         run_each(job, Work("play Crafter", "episodes", functools.partial(_record, workspace), pending, seconds))
-    result = run(job, Request([workspace.locate(folder)]))
+    result = run(job, SourceOptions([workspace.locate(folder)]))
     if agent and result["release"]:
         result["stages"]["train_policy"] = train_policy(job)
     return result | {"sample": result["release"] and _fullest_sample(open_store(result["release"]))}

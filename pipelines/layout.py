@@ -1,6 +1,6 @@
 """Where each thing lies in a workspace. docs/formats.md describes the files."""
 
-MEMORY = "workspace.json"
+WORKSPACE = "workspace.json"
 LEASES = ".leases"
 
 CATALOG = "catalog/catalog.json"

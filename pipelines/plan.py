@@ -11,7 +11,7 @@ from ..transforms.selecting import listing_passes
 from . import layout
 from .estimate import estimate
 from .gate.stage import open_case, standing_verdict
-from .ingest.stage import Request, survey
+from .ingest.stage import SourceOptions, survey
 from .job import Job, Result
 from .pack.planning import plan_pack
 from .qa.order import order_for, standing_index
@@ -21,8 +21,8 @@ from .selection import matching
 from .sources.lengths import line_guesser
 
 
-def plan(job: Job, request: Request) -> Result:
-    _, catalog, pending, _ = survey(job, request)
+def plan(job: Job, options: SourceOptions) -> Result:
+    _, catalog, pending, _ = survey(job, options)
     new = {one.listing.id for one in pending}
     listings, seen = [one.listing for one in pending], [e.summary for e in catalog.ingested() if e.summary]
     guess = functools.cache(line_guesser(listings))

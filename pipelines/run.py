@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..schemas.errors import OmnijarvisError
 from .annotate.stage import annotate
 from .gate.stage import validate
-from .ingest.stage import Request, ingest
+from .ingest.stage import SourceOptions, ingest
 from .job import Job, Result
 from .pack.stage import pack
 from .publish import publish
@@ -17,9 +17,9 @@ from .train.tokenizer import ensure_tokenizer
 BEAM_STAGES = ("ingest", "tokenize", "annotate", "qa", "pack", "validate")
 
 
-def run(job: Job, request: Request) -> Result:
+def run(job: Job, options: SourceOptions) -> Result:
     """`release` is None if the pack failed the gate. It still gets its report."""
-    stages = {"ingest": ingest(job, request), "train_tokenizer": ensure_tokenizer(job)}
+    stages = {"ingest": ingest(job, options), "train_tokenizer": ensure_tokenizer(job)}
 
     def take(stage: Callable[[Job], Result]) -> Result:
         try:

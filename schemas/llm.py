@@ -59,7 +59,7 @@ class Reply(Document):
     body: dict[str, Any]
 
 
-class Account(Document):
+class LedgerAccount(Document):
     """One process's, or one batch's, share of a run's budget, in dollars."""
 
     run_id: str

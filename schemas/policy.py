@@ -32,7 +32,7 @@ class Pretrained(msgspec.Struct, frozen=True, tag="pretrained", tag_field="kind"
     revision: str | None = None
 
 
-class Layout(msgspec.Struct, frozen=True):
+class SequenceLayout(msgspec.Struct, frozen=True):
     """What a policy's sequences hold, in training and in play."""
 
     texts: tuple[TextKind, ...]
@@ -42,7 +42,7 @@ class Layout(msgspec.Struct, frozen=True):
 
 class Design(msgspec.Struct, frozen=True):
     backbone: Compact | Pretrained
-    layout: Layout
+    layout: SequenceLayout
     tokenizer: TokenizerRef
 
 

@@ -94,7 +94,7 @@ class Profile(msgspec.Struct, frozen=True):
     pairs: PairFigures
 
 
-class Outcome(msgspec.Struct, frozen=True):
+class CheckResult(msgspec.Struct, frozen=True):
     """How one expectation came out."""
 
     id: str
@@ -113,13 +113,13 @@ class Verdict(Document):
     # Fingerprint of the pack, the settings and the checks.
     checks: str
     pack: str
-    outcomes: list[Outcome]
+    outcomes: list[CheckResult]
     profile: Profile
     # The release before it, and that one's figures.
     previous: str | None = None
     previous_profile: Profile | None = None
 
-    def failed(self, severity: Severity) -> list[Outcome]:
+    def failed(self, severity: Severity) -> list[CheckResult]:
         return [one for one in self.outcomes if one.state == "failed" and one.severity == severity]
 
     @property

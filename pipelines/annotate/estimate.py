@@ -45,4 +45,4 @@ def _forecast(job: Job, writer: Writer, trunks: int, windows: int) -> Weighted:
         return []
     window, image = typical_window(round(trunks / windows))
     images = [image] * len(window.trunks) if job.settings.llm.vision else []
-    return [(question.request, windows) for question in writer.questions(window, images)]
+    return [(one.request, windows) for one in writer.requests(window, images)]

@@ -10,7 +10,7 @@ from ...transforms.counting import summed
 from .. import layout
 from ..catalog import lacking
 from ..job import Job, Result
-from ..llm.rounds import Correspondence
+from ..llm.rounds import LlmExchange
 from ..notes import noted
 from ..runner import Work
 from ..selection import corpus_recordings
@@ -27,14 +27,14 @@ _ALARMING = 0.2
 def annotate(job: Job) -> Result:
     workspace, settings = job.workspace, job.settings.llm
     entries, folder, writer = corpus_recordings(job), writer_id(job.settings), model_writer(settings)
-    with workspace.lease(STAGE), Correspondence(job, STAGE) as post:
+    with workspace.lease(STAGE), LlmExchange(job, STAGE) as exchange:
         pending = lacking(workspace, entries, functools.partial(layout.texts, folder))
-        post.collect_batches()
+        exchange.collect_batches()
         draft = functools.partial(annotate_recording, workspace, writer, folder, job.settings.corpus.window)
         items = {layout.texts(folder, entry.key): entry for entry in pending}
         seconds = sum(entry.trunks for entry in pending) * (0.003 if writer else 0.001)
-        post.settle(Work(STAGE, "recordings", draft, items, seconds))
-    result = {"done": len(pending), "reused": len(entries) - len(pending), **post.spending()}
+        exchange.settle(Work(STAGE, "recordings", draft, items, seconds))
+    result = {"done": len(pending), "reused": len(entries) - len(pending), **exchange.spending()}
     if not settings.active:
         return result | {"writer": RULES}
     return result | {"writer": settings.model} | _outcomes(workspace, folder, entries)

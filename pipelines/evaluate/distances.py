@@ -27,15 +27,15 @@ _VERSION = 1
 STAND_IN = "facebook/dinov2-small"
 
 
-class RulerChoice(NamedTuple):
+class EncoderChoice(NamedTuple):
     # The file of MineCLIP's weights. Without it, the name or folder of a stand-in.
     mineclip: str | None
     stand_in: str | None
     clip_length: int | None
 
 
-class Ruler:
-    def __init__(self, workspace: Store, choice: RulerChoice) -> None:
+class ClipEncoder:
+    def __init__(self, workspace: Store, choice: EncoderChoice) -> None:
         from ...training.play.embedders import mineclip, stand_in
 
         self._workspace, self.clip_length, self.is_mineclip = (
@@ -103,12 +103,15 @@ def joined(parts: Iterable[Embeddings]) -> Embeddings:
 
 
 def add_distances(
-    result: Result, ruler: Ruler, episodes: Mapping[str, Sequence[Episode]], references: Mapping[str, Embeddings]
+    result: Result,
+    encoder: ClipEncoder,
+    episodes: Mapping[str, Sequence[Episode]],
+    references: Mapping[str, Embeddings],
 ) -> Result:
     """The mean's row holds the distance of all episodes from all references. The paper's figures are MineCLIP's."""
-    played = {name: ruler.of_episodes(own) for name, own in episodes.items()}
-    paper = {} if ruler.is_mineclip else {"paper": None}
+    played = {name: encoder.of_episodes(own) for name, own in episodes.items()}
+    paper = {} if encoder.is_mineclip else {"paper": None}
     tasks = [row | fsd_figures(played[row["name"]], references[row["name"]]) | paper for row in result["tasks"]]
     overall = result["overall"] | {"name": "all"} | fsd_figures(joined(played.values()), references[""]) | paper
-    about = {"encoder": ruler.name, "reference": fingerprint(references[""].tobytes())}
+    about = {"encoder": encoder.name, "reference": fingerprint(references[""].tobytes())}
     return result | about | {"tasks": tasks, "groups": [], "overall": overall}

@@ -11,22 +11,22 @@ from ...transforms.evaluation.shares import task_row
 from ...transforms.evaluation.suite import world_seed
 from ..job import Job, Result
 from ..play.arena import play_all
-from ..play.cast import cast_with_decoder
 from ..play.command import codes_of
+from ..play.models import decoder_models
 from ..train.tokenizer import tokenizer_data
 from ..trunks import read_frames, read_trunks
-from .distances import Ruler, RulerChoice
-from .suites import Trial, concluded
+from .distances import ClipEncoder, EncoderChoice
+from .suites import SuiteOptions, concluded
 
 _EPISODES = 100
 # Reconstruction and sampling FSD, by the tokenizer's levels.
 _PAPER = {(8, 6, 5): (46.57, 68.90), (8, 5, 5, 5): (43.67, 61.85), (8, 8, 8, 6, 5): (42.72, 57.37)}
 
 
-def evaluate_videos(job: Job, videos: str, reference: str, encoder: RulerChoice) -> Result:
-    ruler, started = Ruler(job.workspace, encoder), time.monotonic()
-    figures = fsd_figures(ruler.at(videos), ruler.at(reference))
-    rate = (figures["clips"] + figures["reference_clips"]) * ruler.clip_length / (time.monotonic() - started)
+def evaluate_videos(job: Job, videos: str, reference: str, choice: EncoderChoice) -> Result:
+    encoder, started = ClipEncoder(job.workspace, choice), time.monotonic()
+    figures = fsd_figures(encoder.at(videos), encoder.at(reference))
+    rate = (figures["clips"] + figures["reference_clips"]) * encoder.clip_length / (time.monotonic() - started)
     board = {
         "tasks": [task_row("videos", figures["clips"], 0) | figures],
         "groups": [],
@@ -36,24 +36,24 @@ def evaluate_videos(job: Job, videos: str, reference: str, encoder: RulerChoice)
     return {
         "suite": "fsd",
         "measure": "fsd",
-        "encoder": ruler.name,
+        "encoder": encoder.name,
         "fsd": figures["fsd"],
         **board,
         "steps_per_second": round(rate, 1),
     }
 
 
-def evaluate_decoder(job: Job, trial: Trial, encoder: RulerChoice) -> Result:
+def evaluate_decoder(job: Job, options: SuiteOptions, choice: EncoderChoice) -> Result:
     """It plays a trunk's length in a new world from each code: those of real trunks, and as many drawn at random."""
-    if trial.world is None:
+    if options.world is None:
         raise UsageError("give --videos and --reference, or --env for the tokenizer's reconstruction and sampling FSD")
-    cast, workspace, dice = cast_with_decoder(job, trial.policy), job.workspace, Random(0)
-    shape, data = cast.tokenizer_info.architecture, tokenizer_data(job)
-    ruler = Ruler(workspace, encoder._replace(clip_length=shape.trunk_length))
-    split, wanted = "validation" if data["validation"] else "train", trial.episodes or _EPISODES
+    models, workspace, rng = decoder_models(job, options.policy), job.workspace, Random(0)
+    shape, data = models.tokenizer_info.architecture, tokenizer_data(job)
+    encoder = ClipEncoder(workspace, choice._replace(clip_length=shape.trunk_length))
+    split, wanted = "validation" if data["validation"] else "train", options.episodes or _EPISODES
     places = [(one.entry.key, number) for one in data[split] for number in one.trunks]
     spans = []
-    for key, number in dice.sample(places, len(places)):
+    for key, number in rng.sample(places, len(places)):
         (trunk,) = read_trunks(workspace, key, slice(number, number + 1))
         spans += [(key, trunk.frames)] if len(trunk.ticks) == shape.trunk_length else []
         if len(spans) == wanted:
@@ -62,34 +62,34 @@ def evaluate_decoder(job: Job, trial: Trial, encoder: RulerChoice) -> Result:
         raise OmnijarvisError(
             f"FSD needs two trunks of {shape.trunk_length} ticks, and the {split} split has {len(spans)}"
         )
-    reference = ruler.of_clips(read_frames(workspace, *span) for span in spans)
+    reference = encoder.of_clips(read_frames(workspace, *span) for span in spans)
     codes = {
         "reconstruction": codes_of(
-            cast, (read_frames(workspace, key, span, shape.sight.image_size) for key, span in spans)
+            models, (read_frames(workspace, key, span, shape.sight.image_size) for key, span in spans)
         ),
-        "sampling": [[dice.randrange(size) for size in shape.levels] for _ in spans],
+        "sampling": [[rng.randrange(size) for size in shape.levels] for _ in spans],
     }
     tasks = [Task("reconstruction", "From the code of a real trunk"), Task("sampling", "From a random code")]
     assignments = [
         Assignment(
-            trial.world,
+            options.world,
             world_seed("fsd", number),
             task,
             shape.trunk_length,
             False,
-            CodePlayer(cast.tokenizer_info.id, [code]),
+            CodePlayer(models.tokenizer_info.id, [code]),
             True,
         )
         for task in tasks
         for number, code in enumerate(codes[task.name])
     ]
     with workspace.lease("eval-play"):
-        episodes, done = play_all(cast, assignments, trial.python)
+        episodes, done = play_all(models, assignments, options.python)
     played = {task.name: [one for one in episodes if one.assignment.task == task] for task in tasks}
-    comparable = ruler.is_mineclip and trial.world != "crafter" and shape.quantizer == "fsq"
+    comparable = encoder.is_mineclip and options.world != "crafter" and shape.quantizer == "fsq"
     rows = [
         task_row(name, len(own), 0, sum(bool(one.crash) for one in own))
-        | fsd_figures(ruler.of_episodes(own), reference)
+        | fsd_figures(encoder.of_episodes(own), reference)
         | {"paper": paper}
         for (name, own), paper in zip(
             played.items(), _PAPER.get(shape.levels if comparable else (), (None, None)), strict=True
@@ -98,7 +98,7 @@ def evaluate_decoder(job: Job, trial: Trial, encoder: RulerChoice) -> Result:
     about = {
         "suite": "fsd",
         "measure": "fsd",
-        "encoder": ruler.name,
+        "encoder": encoder.name,
         "reference": fingerprint(reference.tobytes()),
         "scored_on": split,
     }
@@ -110,4 +110,4 @@ def evaluate_decoder(job: Job, trial: Trial, encoder: RulerChoice) -> Result:
         "done": done,
         "reused": len(episodes) - done,
     }
-    return concluded(cast, about | board, played)
+    return concluded(models, about | board, played)

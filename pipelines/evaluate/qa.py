@@ -15,9 +15,9 @@ from ...transforms.qa.marking import Answer, Evaluation, marked, question_of, ta
 from ...transforms.qa.suite import suite, suite_id
 from .. import layout
 from ..job import Job, Result
-from ..llm.rounds import Correspondence
-from ..play.cast import cast_with_policy
+from ..llm.rounds import LlmExchange
 from ..play.command import answer_of
+from ..play.models import policy_models
 from ..policies import current_policy
 from ..progress import progress_bar
 from ..qa.order import asker_for
@@ -31,16 +31,18 @@ def evaluate_qa(job: Job, judge: LlmSettings | None, *, of_policy: bool, policy:
         raise UsageError("there is no policy to score: run `omnijarvis train policy`, or name a model with --llm-model")
     started = time.monotonic()
     with job.workspace.lease("eval-qa"):
-        with Correspondence(job, "answers") as post:
+        with LlmExchange(job, "answers") as exchange:
             if of_policy:
                 model, texts = _policy_answers(job, policy)
             else:
                 asker, model = asker_for(llm), llm.model
-                post.collect_batches()
-                texts = [content_of(one) for one in post.replies([asker.plain(question_of(item)) for item in suite()])]
+                exchange.collect_batches()
+                texts = [
+                    content_of(one) for one in exchange.replies([asker.plain(question_of(item)) for item in suite()])
+                ]
         rate, spent = (
-            (len(texts) if of_policy else post.bill.answered) / (time.monotonic() - started),
-            [post.spending()],
+            (len(texts) if of_policy else exchange.bill.answered) / (time.monotonic() - started),
+            [exchange.spending()],
         )
         answers = [marked(item, text) for item, text in zip(suite(), texts, strict=True)]
         if judge:
@@ -59,12 +61,12 @@ def evaluate_qa(job: Job, judge: LlmSettings | None, *, of_policy: bool, policy:
 
 
 def _policy_answers(job: Job, name: str | None) -> tuple[str, list[str]]:
-    cast, texts = cast_with_policy(job, name), []
+    models, texts = policy_models(job, name), []
     with progress_bar("ask the policy", len(suite()), "questions") as advance:
         for item in suite():
-            texts.append(answer_of(cast, question_of(item)[-1].text))
+            texts.append(answer_of(models, question_of(item)[-1].text))
             advance(len(texts))
-    return f"policy {cast.told('').policy}", texts
+    return f"policy {models.told('').policy}", texts
 
 
 def _judged(job: Job, answers: list[Answer], spent: list[Result]) -> list[Answer]:
@@ -73,14 +75,14 @@ def _judged(job: Job, answers: list[Answer], spent: list[Result]) -> list[Answer
         asker.request("judge", question=item.question, reference=item.answer, answer=one.answer or "(none)")
         for item, one in zip(suite(), answers, strict=True)
     ]
-    post = Correspondence(job, "marks")
+    exchange = LlmExchange(job, "marks")
     try:
-        post.collect_batches()
-        replies = post.replies(requests)
+        exchange.collect_batches()
+        replies = exchange.replies(requests)
     except OmnijarvisError as error:
-        error.details |= _total([*spent, post.spending()])
+        error.details |= _total([*spent, exchange.spending()])
         raise
-    spent.append(post.spending())
+    spent.append(exchange.spending())
     return [with_mark(one, reply) for one, reply in zip(answers, replies, strict=True)]
 
 

@@ -16,11 +16,11 @@ from ...transforms.evaluation.suite import AGENT, BUILT_IN, assignments_of, pars
 from .. import layout
 from ..job import Job, Result
 from ..play.arena import play_all
-from ..play.cast import Cast, cast_with_policy
-from .distances import Ruler, RulerChoice, add_distances
+from ..play.models import PlayModels, policy_models
+from .distances import ClipEncoder, EncoderChoice, add_distances
 
 
-class Trial(NamedTuple):
+class SuiteOptions(NamedTuple):
     """None leaves a field to the suite, or to the workspace."""
 
     world: WorldName | None
@@ -30,7 +30,7 @@ class Trial(NamedTuple):
     baselines: bool | None
 
 
-def evaluate_suite(job: Job, name: str, trial: Trial, reference: str | None, encoder: RulerChoice) -> Result:
+def evaluate_suite(job: Job, name: str, options: SuiteOptions, reference: str | None, choice: EncoderChoice) -> Result:
     path = BUILT_IN.get(name) or Path(name)
     if not path.is_file():
         names = ", ".join(["tokenizer", "context", "scaling", "qa", "fsd", *BUILT_IN])
@@ -38,10 +38,10 @@ def evaluate_suite(job: Job, name: str, trial: Trial, reference: str | None, enc
     suite = parse_suite(path.read_bytes(), str(path))
     suite = replace(
         suite,
-        episodes=trial.episodes or suite.episodes,
-        baselines=suite.baselines if trial.baselines is None else trial.baselines,
+        episodes=options.episodes or suite.episodes,
+        baselines=suite.baselines if options.baselines is None else options.baselines,
     )
-    world, cast = _world_of(suite, name, trial.world), cast_with_policy(job, trial.policy)
+    world, models = _world_of(suite, name, options.world), policy_models(job, options.policy)
     if (suite.measure == "fsd") != bool(reference):
         raise UsageError(
             f"{name} is scored against your videos: give --reference"
@@ -49,31 +49,31 @@ def evaluate_suite(job: Job, name: str, trial: Trial, reference: str | None, enc
             else f"{name} takes no --reference"
         )
     # What is wrong with the encoder or the videos must show before hours of play.
-    ruler = Ruler(job.workspace, encoder) if reference else None
-    references = ruler.by_task(reference, suite) if ruler and reference else {}
-    rounds = assignments_of(suite, world, cast.told)
+    encoder = ClipEncoder(job.workspace, choice) if reference else None
+    references = encoder.by_task(reference, suite) if encoder and reference else {}
+    rounds = assignments_of(suite, world, models.told)
     with job.workspace.lease("eval-play"):
-        episodes, done = play_all(cast, [one for own in rounds.values() for one in own], trial.python)
+        episodes, done = play_all(models, [one for own in rounds.values() for one in own], options.python)
     remaining = iter(episodes)
     played = {who: [next(remaining) for _ in own] for who, own in rounds.items()}
     own = played.pop(AGENT)
     by_task = {task.name: [one for one in own if one.assignment.task.name == task.name] for task in suite.tasks}
     result = {"suite": path.stem, "measure": suite.measure, "done": done, "reused": len(episodes) - done}
     result |= scoreboard(suite, own) | {"baselines": {who: scoreboard(suite, theirs) for who, theirs in played.items()}}
-    if ruler:
-        result = add_distances(result, ruler, by_task, references)
-    return concluded(cast, result, by_task)
+    if encoder:
+        result = add_distances(result, encoder, by_task, references)
+    return concluded(models, result, by_task)
 
 
-def concluded(cast: Cast, result: Result, episodes: Mapping[str, Sequence[Episode]]) -> Result:
+def concluded(models: PlayModels, result: Result, episodes: Mapping[str, Sequence[Episode]]) -> Result:
     """Store the `result` of some tasks' `episodes`, as JSON and as a page."""
-    workspace, every = cast.job.workspace, [one for own in episodes.values() for one in own]
+    workspace, every = models.job.workspace, [one for own in episodes.values() for one in own]
     if all(one.crash for one in every):
         raise OmnijarvisError(f"all {len(every):,} episodes crashed: {every[0].crash}")
     about = {
         "world": every[0].assignment.world,
-        "policy": cast.stored and cast.stored.info.id,
-        "tokenizer": cast.tokenizer_info.id,
+        "policy": models.stored and models.stored.info.id,
+        "tokenizer": models.tokenizer_info.id,
     }
     result = result | about | {"steps_per_second": steps_per_second(every)}
     key = fingerprint(
@@ -83,7 +83,7 @@ def concluded(cast: Cast, result: Result, episodes: Mapping[str, Sequence[Episod
     videos = {one.id: f"../../{layout.episode_video(one.id)}" for one in every if one.steps}
     workspace.write(page, render_evaluation(result, episodes, videos).encode())
     workspace.write(figures, msgspec.json.encode({"format": 1, **result, "episodes": [one.id for one in every]}))
-    spent = cast.post.spending() if cast.asks_a_model else {}
+    spent = models.exchange.spending() if models.asks_a_model else {}
     return result | spent | {"path": workspace.locate(figures), "page": workspace.locate(page)}
 
 

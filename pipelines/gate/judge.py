@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ...schemas.arrow import SAMPLE_ROWS
-from ...schemas.quality import Outcome, Profile
+from ...schemas.quality import CheckResult, Profile
 from ...schemas.settings import GateSettings
 from ...transforms.quality.checks import Check, checks_for
 from ...transforms.quality.profile import profile_of
@@ -15,7 +15,7 @@ from .expectations import NAMED_ROWS, DataDocs, run_checks
 
 
 class Judgement(NamedTuple):
-    outcomes: list[Outcome]
+    outcomes: list[CheckResult]
     profile: Profile
     data_docs: DataDocs
 
@@ -38,10 +38,10 @@ def judge(evidence: Evidence, gate: GateSettings, before: Profile | None) -> Jud
     return Judgement([_outcome(check, results.get(check.id), tables) for check in checks], profile, data_docs)
 
 
-def _outcome(check: Check, result: Any, tables: dict[str, pd.DataFrame]) -> Outcome:
+def _outcome(check: Check, result: Any, tables: dict[str, pd.DataFrame]) -> CheckResult:
     named = (check.id, check.title, check.severity)
     if check.skip:
-        return Outcome(*named, "skipped", check.skip)
+        return CheckResult(*named, "skipped", check.skip)
     table: Any = tables[check.table]
     if check.table == "corpus":
         figure, (bound, limit) = table[check.kwargs["column"]][0], list(check.kwargs.items())[1]
@@ -58,7 +58,7 @@ def _outcome(check: Check, result: Any, tables: dict[str, pd.DataFrame]) -> Outc
             found = result.result.get("observed_value") or result.result.get("partial_unexpected_list")
             count, detail = 0, f"found {found}"[:200]
     if result.success:
-        return Outcome(*named, "passed", detail)
+        return CheckResult(*named, "passed", detail)
     culprits = table.loc[list(rows[:NAMED_ROWS])]
     recordings = list(dict.fromkeys(filter(None, culprits.get("recording", ()))))
-    return Outcome(*named, "failed", detail, int(count), list(dict.fromkeys(culprits["key"])), recordings)
+    return CheckResult(*named, "failed", detail, int(count), list(dict.fromkeys(culprits["key"])), recordings)

@@ -10,7 +10,7 @@ from ...schemas.settings import IngestSettings
 Phase = Literal["fetching", "decoding", "storing"]
 
 
-class Order(msgspec.Struct):
+class ReadOrder(msgspec.Struct):
     workspace: str
     listing: Listing
     digest: str | None

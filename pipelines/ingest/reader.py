@@ -11,7 +11,7 @@ import msgspec
 from ...schemas.errors import BadRecording, OmnijarvisError, for_user
 from ..runner.orphans import follow_parent
 from ..stores import open_store
-from .messages import Alive, Bug, Failed, Order, Phase, Refused, Report
+from .messages import Alive, Bug, Failed, Phase, ReadOrder, Refused, Report
 from .recording import store_recording
 
 _BEATS_PER_HANG = 20
@@ -21,7 +21,7 @@ def _send(channel: int, report: Report) -> None:
     os.write(channel, msgspec.json.encode(report) + b"\n")
 
 
-def _carry_out(order: Order, channel: int) -> Report:
+def _carry_out(order: ReadOrder, channel: int) -> Report:
     sent_at, sent = 0.0, None
 
     def alive(phase: Phase) -> None:
@@ -49,7 +49,7 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     try:
         for line in sys.stdin.buffer:
-            _send(channel, _carry_out(msgspec.json.decode(line, type=Order), channel))
+            _send(channel, _carry_out(msgspec.json.decode(line, type=ReadOrder), channel))
     except BrokenPipeError:
         pass
 

@@ -15,7 +15,7 @@ from ...transforms.selecting import choose, merge_selections
 from .. import layout
 from ..catalog import journal_key, load_catalog, save_catalog
 from ..job import Job, Result
-from ..memory import recall, remember
+from ..remembered import recall, remember
 from ..runner import Work, run_each
 from ..sources import canonical, list_sources
 from ..stores import Store
@@ -26,7 +26,7 @@ _NAMED_IN_LOG = 10
 
 
 @dataclass(frozen=True)
-class Request:
+class SourceOptions:
     """What one command adds to the sources that the workspace remembers."""
 
     sources: Sequence[str] = ()
@@ -43,13 +43,13 @@ class Survey(NamedTuple):
     stored: set[str]
 
 
-def survey(job: Job, request: Request) -> Survey:
+def survey(job: Job, options: SourceOptions) -> Survey:
     """What ingest would do. Changes nothing."""
     remembered = recall(job.workspace)
-    if "" in request.sources:
+    if "" in options.sources:
         raise UsageError("a source is an empty string")
-    sources = [canonical(source, job.workspace) for source in request.sources]
-    selections = merge_selections(remembered.selections, sources, request.filters)
+    sources = [canonical(source, job.workspace) for source in options.sources]
+    selections = merge_selections(remembered.selections, sources, options.filters)
     if not selections:
         raise UsageError(f"{job.workspace.root} has no sources yet: name a folder, a video or an index")
     new = set(sources).difference(*(selection.sources for selection in remembered.selections))
@@ -60,7 +60,7 @@ def survey(job: Job, request: Request) -> Survey:
         raise UsageError(f"none of the {len(chosen.listed):,} listed recordings passes the filters")
     stored = _stored_keys(job.workspace)
     catalog, pending = reconcile(
-        old, chosen, job.settings.ingest, stored=stored, retry=request.retry, whole=found.whole
+        old, chosen, job.settings.ingest, stored=stored, retry=options.retry, whole=found.whole
     )
     if job.runner.name == "dataflow":
         from ..runner.dataflow_options import check_reachable
@@ -69,13 +69,13 @@ def survey(job: Job, request: Request) -> Survey:
     return Survey(selections, catalog, pending, stored)
 
 
-def ingest(job: Job, request: Request) -> Result:
+def ingest(job: Job, options: SourceOptions) -> Result:
     workspace = job.workspace
     # A mistyped source must not leave a new workspace behind, and the lease would.
-    first = None if workspace.exists(layout.MEMORY) else survey(job, request)
+    first = None if workspace.exists(layout.WORKSPACE) else survey(job, options)
     with workspace.lease("ingest"):
-        still_new = first is not None and not workspace.exists(layout.MEMORY)
-        selections, catalog, pending, before = first if first and still_new else survey(job, request)
+        still_new = first is not None and not workspace.exists(layout.WORKSPACE)
+        selections, catalog, pending, before = first if first and still_new else survey(job, options)
         remember(workspace, settings=job.settings, selections=selections)
         save_catalog(workspace, catalog)
         if pending:

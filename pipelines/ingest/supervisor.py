@@ -15,7 +15,7 @@ from ...schemas.settings import IngestSettings
 from ...transforms.cataloguing import Pending, attempt_of
 from ..catalog import journal_key
 from ..stores import Store
-from .messages import Alive, Bug, Done, Failed, Order, Phase, Refused, Report
+from .messages import Alive, Bug, Done, Failed, Phase, ReadOrder, Refused, Report
 
 _POLL_S = 0.25
 # A busy machine may take this long to start Python and import the decoder.
@@ -38,7 +38,7 @@ class _Reader:
             env=os.environ | _SINGLE_THREADED,
         )
 
-    def read(self, order: Order) -> Done | Refused:
+    def read(self, order: ReadOrder) -> Done | Refused:
         """Raises BadRecording if the child dies or falls silent."""
         assert self.process.stdin is not None
         with suppress(BrokenPipeError):
@@ -67,7 +67,7 @@ class _Reader:
                 return line if line.endswith(b"\n") else b""
         return None
 
-    def _lost(self, order: Order, decoding: bool, *, silent: bool) -> Exception:
+    def _lost(self, order: ReadOrder, decoding: bool, *, silent: bool) -> Exception:
         if silent:
             self.process.kill()
         self.process.communicate()
@@ -99,7 +99,7 @@ def ingest_recording(workspace: Store, settings: IngestSettings, pending: Pendin
     listing, digest = pending
     reader = _take_reader()
     try:
-        outcome = reader.read(Order(workspace.root, listing, digest, settings))
+        outcome = reader.read(ReadOrder(workspace.root, listing, digest, settings))
     except BadRecording as error:
         outcome = Refused(error.fault, str(error), error.passing)
     finally:

@@ -6,7 +6,7 @@ import uuid
 from collections import Counter
 
 from ...schemas.errors import BudgetError
-from ...schemas.llm import Account
+from ...schemas.llm import LedgerAccount
 from ...schemas.stored import fingerprint
 from ...transforms.llm.replies import Usage
 from .. import layout
@@ -35,7 +35,7 @@ class Ledger:
         if self._cap == math.inf:
             return math.inf
         names = self._workspace.names(self._folder) - {f"{self.account}.json"}
-        others = [self._workspace.require(f"{self._folder}/{name}", Account) for name in names]
+        others = [self._workspace.require(f"{self._folder}/{name}", LedgerAccount) for name in names]
         return self._cap - sum(one.spent + one.reserved for one in others) - self._spent - sum(self._held)
 
     def reserve(self, dollars: float, *, ahead: bool = False) -> None:
@@ -85,7 +85,7 @@ class Ledger:
 
     def _save(self, spare: float = 0.0) -> None:
         self._claimed = 0.0
-        self._workspace.save(self._file, Account(self._run_id, self._spent, sum(self._held) + spare))
+        self._workspace.save(self._file, LedgerAccount(self._run_id, self._spent, sum(self._held) + spare))
 
     def exhausted(self, needed: float) -> BudgetError:
         return BudgetError(

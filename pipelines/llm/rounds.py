@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 Unanswered = Callable[[], Iterator[Request]]
 
 
-class Correspondence:
+class LlmExchange:
     """One stage's dealings with the model. Each stage has its own outbox and batches, so two may run at once."""
 
     def __init__(self, job: Job, stage: str) -> None:
@@ -94,7 +94,7 @@ class Correspondence:
         cost = Endpoint(self._job.settings.llm).dollars(self.bill.dollars) if any(counts.values()) else 0.0
         return counts | {"cost_usd": cost}
 
-    def __enter__(self) -> "Correspondence":
+    def __enter__(self) -> "LlmExchange":
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:

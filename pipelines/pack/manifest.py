@@ -10,7 +10,7 @@ from ...transforms.counting import summed
 from ...transforms.selecting import filter_terms
 from ..annotate.stage import text_outcomes
 from ..job import Job
-from ..memory import recall
+from ..remembered import recall
 from .planning import PackPlan
 
 

@@ -15,8 +15,8 @@ from .. import layout
 from ..extras import require_extra
 from ..progress import progress_bar
 from ..runner import Work, run_each
-from .cast import Cast
 from .filming import episode_id, forget, play_and_store
+from .models import PlayModels
 
 if TYPE_CHECKING:
     from ...training.worlds.bridge import Bridge
@@ -38,25 +38,25 @@ def world_for(name: WorldName, python: str | None, settings: PlaySettings) -> "B
     return open_world(name, python and os.path.abspath(shutil.which(python) or python), settings)
 
 
-def play_all(cast: Cast, assignments: Sequence[Assignment], python: str | None) -> tuple[list[Episode], int]:
+def play_all(models: PlayModels, assignments: Sequence[Assignment], python: str | None) -> tuple[list[Episode], int]:
     """The episodes, and how many of them were played now. All are in one world."""
-    job, workspace, name = cast.job, cast.job.workspace, assignments[0].world
+    job, workspace, name = models.job, models.job.workspace, assignments[0].world
     keys = [layout.episode(episode_id(one)) for one in assignments]
     stored = workspace.overlap(lambda key: workspace.load(key, Episode), keys)
     pending = {key: one for key, one, old in zip(keys, assignments, stored, strict=True) if not old or old.crash}
     steps, world = sum(one.max_steps for one in pending.values()), world_for(name, python, job.settings.play)
     # Minecraft takes gigabytes and several cores, so more than one must be asked for. Workers never get the key.
     several = job.runner.workers > 1 if job.runner.workers else name == "crafter" and steps > _STEPS_WORTH_WORKERS
-    if several and not cast.asks_a_model:
+    if several and not models.asks_a_model:
         # A worker is done with an episode once its record is there.
         for assignment in pending.values():
             forget(workspace, episode_id(assignment))
-        work = functools.partial(_play_on_worker, cast, python)
+        work = functools.partial(_play_on_worker, models, python)
         run_each(job, Work("play", "episodes", work, pending, steps / _CRAFTER_STEPS_A_SECOND))
     elif pending:
         with closing(world), progress_bar("play", len(pending), "episodes") as advance:
             for number, assignment in enumerate(pending.values(), 1):
-                play_and_store(cast, world, assignment)
+                play_and_store(models, world, assignment)
                 advance(number)
     episodes = list(workspace.overlap(lambda key: workspace.require(key, Episode), keys))
     for cause in dict.fromkeys(one.crash for one in episodes if one.crash):
@@ -68,5 +68,5 @@ def play_all(cast: Cast, assignments: Sequence[Assignment], python: str | None) 
 _worker_world = functools.cache(world_for)
 
 
-def _play_on_worker(cast: Cast, python: str | None, assignment: Assignment) -> None:
-    play_and_store(cast, _worker_world(assignment.world, python, cast.job.settings.play), assignment)
+def _play_on_worker(models: PlayModels, python: str | None, assignment: Assignment) -> None:
+    play_and_store(models, _worker_world(assignment.world, python, models.job.settings.play), assignment)

@@ -19,9 +19,9 @@ from .. import layout
 from ..job import Job, Result
 from ..stores import open_parent
 from .arena import world_for
-from .cast import Cast, cast_with_decoder, cast_with_policy
 from .clips import clips_of
 from .filming import play_and_store
+from .models import PlayModels, decoder_models, policy_models
 
 _log = logging.getLogger(__name__)
 _CRAFTER_STEPS, _MINECRAFT_STEPS = 300, 3000
@@ -29,7 +29,7 @@ _LONGEST_ANSWER = 256
 _LARGEST_IMAGE = (1920, 1920)
 
 
-class Wish(NamedTuple):
+class PlayOptions(NamedTuple):
     """Either an `instruction`, or a video to play `like`."""
 
     instruction: str | None
@@ -43,27 +43,29 @@ class Wish(NamedTuple):
     python: str | None
 
 
-def play(job: Job, wish: Wish) -> Result:
-    if bool(wish.instruction) == bool(wish.like):
+def play(job: Job, options: PlayOptions) -> Result:
+    if bool(options.instruction) == bool(options.like):
         raise UsageError("give an instruction, or --like VIDEO, but not both")
-    words = wish.instruction or f"Play like {(wish.like or '').rpartition('/')[2]}"
+    words = options.instruction or f"Play like {(options.like or '').rpartition('/')[2]}"
     try:
-        task = msgspec.convert({"name": "play", "instruction": _sound(words), "counter": wish.until or ""}, Task)
+        task = msgspec.convert({"name": "play", "instruction": _sound(words), "counter": options.until or ""}, Task)
     except msgspec.ValidationError:
         raise UsageError("an instruction has up to 2,000 letters, and --until takes KIND:NAME") from None
-    world = world_for(wish.world, wish.python, job.settings.play)
-    if wish.like:
-        cast = cast_with_decoder(job, wish.policy)
-        shape = cast.tokenizer_info.architecture
-        clips = clips_of(open_parent(wish.like), shape.trunk_length, shape.sight.image_size)
-        player = CodePlayer(cast.tokenizer_info.id, codes_of(cast, clips))
+    world = world_for(options.world, options.python, job.settings.play)
+    if options.like:
+        models = decoder_models(job, options.policy)
+        shape = models.tokenizer_info.architecture
+        clips = clips_of(open_parent(options.like), shape.trunk_length, shape.sight.image_size)
+        player = CodePlayer(models.tokenizer_info.id, codes_of(models, clips))
     else:
-        cast = cast_with_policy(job, wish.policy)
-        player = cast.told(task.instruction)
-        _warn_of_new_words(cast, task.instruction)
-    steps = wish.steps or (_CRAFTER_STEPS if wish.world == "crafter" else _MINECRAFT_STEPS)
+        models = policy_models(job, options.policy)
+        player = models.told(task.instruction)
+        _warn_of_new_words(models, task.instruction)
+    steps = options.steps or (_CRAFTER_STEPS if options.world == "crafter" else _MINECRAFT_STEPS)
     with closing(world):
-        episode = play_and_store(cast, world, Assignment(wish.world, wish.seed, task, steps, True, player, True), _tell)
+        episode = play_and_store(
+            models, world, Assignment(options.world, options.seed, task, steps, True, player, True), _tell
+        )
     files = {
         "video": layout.episode_video(episode.id),
         "recording": f"{layout.episode_recording(episode.id, episode.outcome)}.mp4",
@@ -72,16 +74,16 @@ def play(job: Job, wish: Wish) -> Result:
         "episode": episode.id,
         "path": job.workspace.locate(layout.episode(episode.id)),
         **{name: job.workspace.locate(key) if episode.steps else None for name, key in files.items()},
-        "world": wish.world,
-        "seed": wish.seed,
-        "policy": None if wish.like else cast.stored and cast.stored.info.id,
-        "tokenizer": cast.tokenizer_info.id,
+        "world": options.world,
+        "seed": options.seed,
+        "policy": None if options.like else models.stored and models.stored.info.id,
+        "tokenizer": models.tokenizer_info.id,
         **{
             name: msgspec.to_builtins(getattr(episode, name))
             for name in ("outcome", "steps", "plans", "inventory", "counters")
         },
         "steps_per_second": steps_per_second([episode]),
-        **(cast.post.spending() if cast.asks_a_model else {}),
+        **(models.exchange.spending() if models.asks_a_model else {}),
     }
     if episode.crash:
         error = OmnijarvisError(f"{episode.crash}, after {episode.steps:,} steps")
@@ -90,7 +92,7 @@ def play(job: Job, wish: Wish) -> Result:
     return result
 
 
-def codes_of(cast: Cast, clips: Iterable[Pixels]) -> list[list[int]]:
+def codes_of(models: PlayModels, clips: Iterable[Pixels]) -> list[list[int]]:
     """Each clip has at most a trunk's length."""
     from ...training.loop.devices import threads
     from ...training.tokenizer.batches import Trunks, example_of
@@ -98,29 +100,29 @@ def codes_of(cast: Cast, clips: Iterable[Pixels]) -> list[list[int]]:
 
     # The encoder does not look at actions.
     examples = (example_of(clip, *np.zeros((3, len(clip)), int)) for clip in clips)
-    length = cast.tokenizer_info.architecture.trunk_length
+    length = models.tokenizer_info.architecture.trunk_length
     with threads(1):
-        return [behavior_tokens(cast.tokenizer, Trunks.of([one], length))[0] for one in examples]
+        return [behavior_tokens(models.tokenizer, Trunks.of([one], length))[0] for one in examples]
 
 
 def ask(job: Job, question: str, image: str | None, policy: str | None) -> Result:
     if not question.strip():
         raise UsageError("the question is empty")
     pixels = None if image is None else _picture(image)
-    cast = cast_with_policy(job, policy)
-    assert cast.stored is not None
-    if not cast.stored.info.learnt_answers:
-        _log.warning("policy %s has learnt from no QA samples, so expect little of its answer", cast.stored.info.id)
-    return {"answer": answer_of(cast, _sound(question), pixels), "policy": cast.stored.info.id}
+    models = policy_models(job, policy)
+    assert models.stored is not None
+    if not models.stored.info.learnt_answers:
+        _log.warning("policy %s has learnt from no QA samples, so expect little of its answer", models.stored.info.id)
+    return {"answer": answer_of(models, _sound(question), pixels), "policy": models.stored.info.id}
 
 
-def answer_of(cast: Cast, question: str, image: Pixels | None = None) -> str:
+def answer_of(models: PlayModels, question: str, image: Pixels | None = None) -> str:
     from ...training.loop.devices import threads
     from ...training.policy.writing import answer
 
-    seen = None if image is None else as_observed(image, cast.policy.backbone.image_size)
-    with threads(cast.threads):
-        return answer(cast.policy, question, seen, min(_LONGEST_ANSWER, cast.job.settings.llm.max_tokens))
+    seen = None if image is None else as_observed(image, models.policy.backbone.image_size)
+    with threads(models.threads):
+        return answer(models.policy, question, seen, min(_LONGEST_ANSWER, models.job.settings.llm.max_tokens))
 
 
 def _picture(location: str) -> Pixels:
@@ -146,9 +148,9 @@ def _tell(plan: Plan) -> None:
     _log.info("step %4d  %s", plan.step, f"{plan.thought} {plan.behavior}".strip())
 
 
-def _warn_of_new_words(cast: Cast, instruction: str) -> None:
-    if cast.stored and isinstance(cast.stored.info.design.backbone, Compact):
-        encode = cast.policy.backbone.vocabulary.encode
+def _warn_of_new_words(models: PlayModels, instruction: str) -> None:
+    if models.stored and isinstance(models.stored.info.design.backbone, Compact):
+        encode = models.policy.backbone.vocabulary.encode
         if new := [word for word in re.findall(r"[^\W\d]+", instruction) if len(encode(f" {word}")) > 1]:
             _log.warning(
                 "this policy knows only its corpus's words, and has seen little or nothing of: %s", ", ".join(new)

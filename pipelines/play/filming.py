@@ -14,7 +14,7 @@ from ...transforms.video.encode import video_writer
 from ...transforms.video.overlay import captioned
 from .. import layout
 from ..stores import Store
-from .cast import Cast
+from .models import PlayModels
 
 if TYPE_CHECKING:
     from ...training.worlds.bridge import Bridge, Percept
@@ -37,19 +37,19 @@ def forget(workspace: Store, id_: str) -> None:
 
 
 def play_and_store(
-    cast: Cast, world: "Bridge", assignment: Assignment, tell: Callable[[Plan], None] | None = None
+    models: PlayModels, world: "Bridge", assignment: Assignment, tell: Callable[[Plan], None] | None = None
 ) -> Episode:
     """`tell` is given each plan as it is made."""
     from ...training.loop.devices import threads
     from ...training.play.episodes import play_episode
 
-    workspace, id_, orders = cast.job.workspace, episode_id(assignment), assignment.player
-    agent = f"omnijarvis {orders.policy if isinstance(orders, PolicyPlayer) else cast.tokenizer_info.id}"
+    workspace, id_, orders = models.job.workspace, episode_id(assignment), assignment.player
+    agent = f"omnijarvis {orders.policy if isinstance(orders, PolicyPlayer) else models.tokenizer_info.id}"
     title, latest = assignment.task.instruction, Plan(0, "", [])
     rate = _CRAFTER_RATE if assignment.world == "crafter" else TICKS_PER_SECOND
     # Where they belong depends on how the episode ends.
     with tempfile.TemporaryFile() as shown, tempfile.TemporaryFile() as video, tempfile.TemporaryFile() as log:
-        with ExitStack() as writers, threads(cast.threads):
+        with ExitStack() as writers, threads(models.threads):
             show = writers.enter_context(video_writer(shown, rate, crf="25"))
             record = writers.enter_context(recorder(agent, video, log))
 
@@ -63,7 +63,7 @@ def play_and_store(
                     record(Moment(percept.frame, percept.inventory, percept.counters, *done, percept.gui, percept.pose))
                     show(captioned(percept.frame, title, latest.thought, f"step {latest.step}: {latest.behavior}"))
 
-            episode = play_episode(id_, assignment, world, cast.player(assignment), watch)
+            episode = play_episode(id_, assignment, world, models.player(assignment), watch)
         forget(workspace, id_)
         if assignment.filmed and episode.steps:
             name = layout.episode_recording(id_, episode.outcome)

@@ -24,7 +24,7 @@ from .pages import PageFile, list_pages
 _FEWEST = 20
 
 
-class Order(NamedTuple):
+class QaOrder(NamedTuple):
     total: int
     # The most of those that are decisions, and that a model writes. Rules make up for what either lacks.
     decisions: int
@@ -43,7 +43,7 @@ def asker_for(settings: LlmSettings) -> Asker:
 
 
 def amounts(settings: Settings, samples: int) -> tuple[int, int, int]:
-    """As in an Order, for a corpus of so many `samples`."""
+    """As in a QaOrder, for a corpus of so many `samples`."""
     qa = settings.qa
     total = qa.pairs if qa.pairs is not None else max(round(qa.ratio * samples), _FEWEST)
     decided = round(qa.decision_share * total)
@@ -59,7 +59,7 @@ def play_id(settings: Settings, entries: list[Entry]) -> str:
     return fingerprint([entry.key for entry in entries], corpus.window, corpus.validation_share, corpus.split_by)
 
 
-def order_for(job: Job, entries: list[Entry]) -> Order:
+def order_for(job: Job, entries: list[Entry]) -> QaOrder:
     settings = job.settings
     total, decided, modelled = amounts(settings, sample_count(settings, entries))
     pages, play = list_pages(settings.qa.pages) if total else [], play_id(settings, entries)
@@ -67,7 +67,7 @@ def order_for(job: Job, entries: list[Entry]) -> Order:
     sizes = settings.qa.samples_per_shard, settings.corpus.samples_per_shard
     writer = writer_of(asker_for(settings.llm)) if modelled else None
     recipe = fingerprint(code, play, total, decided, modelled, writer, sizes, [(one.name, one.stamp) for one in pages])
-    return Order(total, decided, modelled, pages, code, play, recipe)
+    return QaOrder(total, decided, modelled, pages, code, play, recipe)
 
 
 def writer_of(asker: Asker) -> str:
@@ -75,7 +75,7 @@ def writer_of(asker: Asker) -> str:
     return fingerprint(asker.settings.model, prompts, asker.reasoning_effort, asker.settings.max_tokens)
 
 
-def standing_index(workspace: Store, order: Order) -> QaIndex | None:
+def standing_index(workspace: Store, order: QaOrder) -> QaIndex | None:
     """The last one, if it is what `order` asks for and has all its parts."""
     index = workspace.load(layout.QA_INDEX, QaIndex)
     if index is None or index.recipe != order.recipe:

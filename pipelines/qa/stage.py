@@ -19,11 +19,11 @@ from ...transforms.qa.model.library import game_passages
 from ...transforms.qa.rules import pairs
 from .. import layout
 from ..job import Job, Result
-from ..llm.rounds import Correspondence
+from ..llm.rounds import LlmExchange
 from ..runner import Work
 from ..selection import corpus_recordings
 from .blocks import STAGE, FromModel, FromPlay, FromRules, Task, write_block
-from .order import Order, asker_for, order_for, standing_index, writer_of
+from .order import QaOrder, asker_for, order_for, standing_index, writer_of
 from .pages import Pages, read_pages
 
 _log = logging.getLogger(__name__)
@@ -35,12 +35,12 @@ _SECONDS = {FromRules: 0.5, FromPlay: 0.02, FromModel: 1.0}
 
 def qa(job: Job) -> Result:
     workspace = job.workspace
-    with workspace.lease(STAGE), Correspondence(job, STAGE) as post:
+    with workspace.lease(STAGE), LlmExchange(job, STAGE) as exchange:
         entries = corpus_recordings(job)
         order, done = order_for(job, entries), 0
-        post.collect_batches()
+        exchange.collect_batches()
         if (index := standing_index(workspace, order)) is None:
-            index, done = _Build(job, order, post).run(entries)
+            index, done = _Build(job, order, exchange).run(entries)
             workspace.save(layout.QA_INDEX, index)
     return {
         "done": done,
@@ -49,13 +49,13 @@ def qa(job: Job) -> Result:
         "wanted": order.total,
         **{name: getattr(index, name) for name in ("categories", "writers", "rejected", "pages", "skipped_pages")},
         "skipped": index.skipped,
-        **post.spending(),
+        **exchange.spending(),
     }
 
 
 class _Build:
-    def __init__(self, job: Job, order: Order, post: Correspondence) -> None:
-        self._job, self._workspace, self._order, self._post = job, job.workspace, order, post
+    def __init__(self, job: Job, order: QaOrder, exchange: LlmExchange) -> None:
+        self._job, self._workspace, self._order, self._exchange = job, job.workspace, order, exchange
         self._present = {name.removesuffix(".json") for name in job.workspace.names(layout.QA_BLOCKS)}
         self._asker = asker_for(job.settings.llm) if order.modelled else None
 
@@ -107,7 +107,7 @@ class _Build:
     def _questions(self, asker: Asker, own: list[Passage]) -> tuple[list[FromModel], Counter[str]]:
         """The user's pages come first, in an order that a new one does not upset."""
         passages = [*sorted(own, key=fingerprint), *game_passages()]
-        questions, dropped = grow(asker, passages, self._order.modelled, self._post.replies)
+        questions, dropped = grow(asker, passages, self._order.modelled, self._exchange.replies)
         if len(questions) < self._order.modelled:
             _log.warning("the model stopped giving new questions at %d of %d", len(questions), self._order.modelled)
         library, basis = self._stored(Library(passages)), (self._order.code, writer_of(asker))
@@ -118,7 +118,7 @@ class _Build:
         pending = {layout.qa_block(task.key): task for task in tasks if task.key not in self._present}
         function = functools.partial(write_block, self._workspace, self._asker)
         seconds = sum(_SECONDS[type(task)] for task in pending.values())
-        self._post.settle(Work(STAGE, "blocks", function, pending, seconds))
+        self._exchange.settle(Work(STAGE, "blocks", function, pending, seconds))
         return len(pending)
 
     def _blocks(self, tasks: Sequence[Task]) -> Iterator[QaBlock]:

@@ -2,7 +2,7 @@
 
 import tarfile
 
-from ...schemas.llm import Account
+from ...schemas.llm import LedgerAccount
 from ...schemas.quality import Accounts, Verdict
 from ...schemas.stored import Pointer, encode, fingerprint
 from .. import layout
@@ -60,7 +60,9 @@ def _files(job: Job, case: Case, verdict: Verdict, published: bool, cost: float 
 
 
 def _spent(job: Job, spenders: list[str]) -> float | None:
-    accounts = job.workspace.overlap(lambda name: job.workspace.require(f"{layout.LEDGER}/{name}", Account), spenders)
+    accounts = job.workspace.overlap(
+        lambda name: job.workspace.require(f"{layout.LEDGER}/{name}", LedgerAccount), spenders
+    )
     spent = round(sum(account.spent for account in accounts), 8)
     return spent if spent or not job.settings.llm.active else Endpoint(job.settings.llm).dollars(0.0)
 

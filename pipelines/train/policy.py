@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ...schemas.corpus import SPLITS, Manifest
 from ...schemas.errors import OmnijarvisError, UsageError
-from ...schemas.policy import Compact, Design, Layout, PolicyInfo, PolicyScores, Pretrained
+from ...schemas.policy import Compact, Design, PolicyInfo, PolicyScores, Pretrained, SequenceLayout
 from ...schemas.settings import PolicySettings
 from ...schemas.stored import Pointer, fingerprint
 from ...schemas.texts import TEXT_KINDS, TextKind
@@ -108,7 +108,7 @@ def _design(settings: PolicySettings, manifest: Manifest) -> Design:
         folder = pretrained_folder(backbone)
         backbone = replace(backbone, revision=None if folder == Path(backbone.name) else folder.name)
     texts = tuple[TextKind, ...](kind for kind in TEXT_KINDS if kind in settings.texts)
-    return Design(backbone, Layout(texts, settings.context_steps, preset.max_tokens), manifest.tokenizer)
+    return Design(backbone, SequenceLayout(texts, settings.context_steps, preset.max_tokens), manifest.tokenizer)
 
 
 def _sharded(settings: PolicySettings) -> bool:

@@ -136,7 +136,7 @@ def test_a_manifest_cannot_point_outside_its_release(release, path):
 @pytest.fixture
 def large(release):
     """Three times over, with varied codes and texts: enough samples for the checks of distributions."""
-    dice, samples, accounts = Random(0), release.samples.copy(), release.accounts["recordings"].copy()
+    rng, samples, accounts = Random(0), release.samples.copy(), release.accounts["recordings"].copy()
     for number in (1, 2):
         for one in samples:
             text = copy.deepcopy(one["json"])
@@ -148,9 +148,7 @@ def large(release):
     for number, one in enumerate(release.samples):
         one["json"]["instruction"] = f"Look around{'!' * number}"
         for each in one["json"]["steps"]:
-            each.update(
-                behavior=[dice.randrange(5) for _ in range(5)], thought=f"I will go on{'.' * dice.randrange(99)}"
-            )
+            each.update(behavior=[rng.randrange(5) for _ in range(5)], thought=f"I will go on{'.' * rng.randrange(99)}")
     return release
 
 

@@ -35,13 +35,13 @@ def test_a_pretrained_backbone_trains_is_stored_without_its_frozen_weights_and_p
 def test_its_states_are_the_models_own_with_or_without_a_cache(tmp_path, kind):
     import torch
 
-    from omnijarvis.schemas.policy import Layout
+    from omnijarvis.schemas.policy import SequenceLayout
     from omnijarvis.training.policy.batches import collate
     from omnijarvis.training.policy.model import Policy
     from omnijarvis.training.policy.pretrained import PretrainedBackbone
 
     policy = Policy(
-        PretrainedBackbone(save_vlm(tmp_path, kind), 4, (8, 6, 5), recompute=False), Layout((), 8, 512)
+        PretrainedBackbone(save_vlm(tmp_path, kind), 4, (8, 6, 5), recompute=False), SequenceLayout((), 8, 512)
     ).eval()
     image, model = np.random.default_rng(0).integers(0, 256, (32, 32, 3), np.uint8), policy.backbone.model
     parts = [policy.composer.question("Why <end>?", image), policy.composer.question("How?", None)]
@@ -66,10 +66,10 @@ def test_a_model_of_another_kind_is_refused(workspace, tmp_path):
 
 
 def test_fsd_of_videos_of_the_decoder_and_of_an_open_ended_suite(trained, tmp_path):
-    dice, flags = np.random.default_rng(0), ("-w", trained, "--encoder", save_encoder(tmp_path / "encoder"))
+    rng, flags = np.random.default_rng(0), ("-w", trained, "--encoder", save_encoder(tmp_path / "encoder"))
     for name, low in (("dark", 0), ("dark too", 0), ("light", 150)):
         (tmp_path / "videos" / name).mkdir(parents=True)
-        write_video(tmp_path / "videos" / name / "a.mp4", dice.integers(low, low + 100, (70, 32, 32, 3), np.uint8))
+        write_video(tmp_path / "videos" / name / "a.mp4", rng.integers(low, low + 100, (70, 32, 32, 3), np.uint8))
 
     def distance(name):
         return omnijarvis(

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from omnijarvis.schemas.play import PolicyPlayer
-from omnijarvis.schemas.policy import Layout
+from omnijarvis.schemas.policy import SequenceLayout
 from omnijarvis.training.play.players import Agent
 from omnijarvis.training.policy.batches import collate
 from omnijarvis.training.policy.compact import CompactBackbone
@@ -14,7 +14,7 @@ from omnijarvis.training.policy.presets import PRESETS
 from omnijarvis.training.policy.scoring import score
 from omnijarvis.training.policy.sequences import IMAGE, LABELS, Role, Turn
 from omnijarvis.training.policy.vocabulary import learn_words, own_vocabulary
-from omnijarvis.training.policy.writing import Pen, answer
+from omnijarvis.training.policy.writing import Sampler, answer
 from omnijarvis.training.worlds.bridge import Percept
 from omnijarvis.transforms.video.pictures import as_observed
 from tests.training.test_tokenizer import tiny
@@ -27,7 +27,7 @@ TURNS = [Turn(DARK, "It is dark.", "I dig.", [0, 1, 2, 3, 4]), Turn(LIGHT, "It i
 def new_policy(texts=("instruction", "memory", "thought"), max_steps=8, max_tokens=256):
     vocabulary = own_vocabulary(learn_words([*LABELS, " I dig. I chop. Get wood."], 400), LEVELS)
     return Policy(
-        CompactBackbone(PRESETS["tiny"].backbone, vocabulary, max_tokens), Layout(texts, max_steps, max_tokens)
+        CompactBackbone(PRESETS["tiny"].backbone, vocabulary, max_tokens), SequenceLayout(texts, max_steps, max_tokens)
     ).eval()
 
 
@@ -121,8 +121,8 @@ def test_it_overfits_a_batch_and_then_writes_it_from_the_image_and_the_instructi
     assert (last.losses["loss"] < 0.01 * first.losses["loss"], last.codes, last.codes_right) == (True, 3, 3)
     for said, turns in orders.items():
         for turn in turns:
-            pen = Pen(policy, composer.opening(said, "") + composer.cue(turn.observation), temperature=0)
-            assert (pen.text(20), pen.code()) == (turn.thought, turn.behavior)
+            sampler = Sampler(policy, composer.opening(said, "") + composer.cue(turn.observation), temperature=0)
+            assert (sampler.text(20), sampler.code()) == (turn.thought, turn.behavior)
     assert answer(policy, "What now?", None, 20) == "I dig."
 
 
@@ -135,15 +135,15 @@ def test_cached_and_plain_states_agree():
 
 
 def test_an_untrained_policy_still_writes_only_valid_codes():
-    policy, dice = new_policy(), torch.Generator().manual_seed(0)
-    pens = [Pen(policy, policy.composer.cue(DARK), 5, dice) for _ in range(60)]
-    codes = [pen.code() for pen in pens if pen.text(1) is not None]
+    policy, rng = new_policy(), torch.Generator().manual_seed(0)
+    samplers = [Sampler(policy, policy.composer.cue(DARK), 5, rng) for _ in range(60)]
+    codes = [sampler.code() for sampler in samplers if sampler.text(1) is not None]
     assert [sorted(set(column)) for column in zip(*codes, strict=True)] == [list(range(size)) for size in LEVELS]
 
 
 def test_the_agent_sees_what_training_would_and_its_oldest_steps_become_its_memory(monkeypatch):
     policy, prompts = new_policy(max_steps=2), []
-    monkeypatch.setattr(Pen, "text", lambda pen, _: prompts.append(pen._unread) or f"I dig {len(prompts)}.")
+    monkeypatch.setattr(Sampler, "text", lambda sampler, _: prompts.append(sampler._unread) or f"I dig {len(prompts)}.")
     orders = PolicyPlayer("", "", "Get wood.", think_every=4, temperature=1, memory_writer="rules")
     agent = Agent(policy, tiny(), orders, 0, lambda counters, _: f"I had {counters['step']}.")
     frames = [np.full((64, 64, 3), 10 * step, np.uint8) for step in range(13)]

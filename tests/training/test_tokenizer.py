@@ -77,12 +77,12 @@ def test_the_encoder_looks_both_ways_but_not_at_padding():
 
 
 def test_actions_are_drawn_as_often_as_the_loss_says():
-    head, state, dice = ActionHead(4), torch.zeros(4), torch.Generator().manual_seed(0)
+    head, state, rng = ActionHead(4), torch.zeros(4), torch.Generator().manual_seed(0)
     with torch.no_grad():
         head.buttons.bias.fill_(-30)[5:7] = torch.tensor([0.0, 30.0])
         head.chain[5, 6] = -4
         head.camera.bias.fill_(-30)[17] = 30
-        drawn = Counter(head.sample(state, dice) for _ in range(300))
+        drawn = Counter(head.sample(state, rng) for _ in range(300))
     assert drawn.keys() == {Action(BIT["left"], 17), Action(BIT["right"], 17)}
     assert 120 < drawn[Action(BIT["left"], 17)] < 180
     pressed = torch.eye(len(BUTTONS))[None, 5:7]

@@ -5,7 +5,7 @@ from random import Random
 
 from ...transforms.recorder import Moment
 from .controls import buttons_of
-from .player import Player
+from .player import ScriptedPlayer
 from .world import World
 
 
@@ -15,7 +15,7 @@ def scripted_episode(seed: int, errands: int) -> Iterator[Moment]:
     def moment(action: str) -> Moment:
         return Moment(world.frame, world.inventory(), world.counters(), buttons_of(action))
 
-    for action in Player(world, Random(seed)).play(errands):
+    for action in ScriptedPlayer(world, Random(seed)).play(errands):
         yield moment(action)
         world.step(action)
         if world.over:

@@ -20,9 +20,9 @@ _PATIENCE = 200
 _LOW = 2
 
 
-class Player:
-    def __init__(self, world: World, dice: Random) -> None:
-        self._world, self._dice = world, dice
+class ScriptedPlayer:
+    def __init__(self, world: World, rng: Random) -> None:
+        self._world, self._rng = world, rng
 
     def play(self, errands: int) -> Iterator[str]:
         """Run errands that the dice pick. The caller takes each action before it asks for the next."""
@@ -52,8 +52,8 @@ class Player:
             (1, "make_wood_sword", (1, 1), lambda: self._make("wood_sword")),
             (1, "make_stone_pickaxe", (1, 1), lambda: self._make("stone_pickaxe")),
         ]
-        ((_, achievement, times, step),) = self._dice.choices(choices, [weight for weight, *_ in choices])
-        goal = self._world.achievements[achievement] + self._dice.randint(*times)
+        ((_, achievement, times, step),) = self._rng.choices(choices, [weight for weight, *_ in choices])
+        goal = self._world.achievements[achievement] + self._rng.randint(*times)
         return lambda: step() if self._world.achievements[achievement] < goal else None
 
     def _fight(self) -> str | None:
@@ -107,10 +107,10 @@ class Player:
         """Straight on, until something is in the way or a whim says otherwise. Back only from a dead end."""
         x, y = ahead = self._world.facing
         free = [direction for direction in _MOVES if self._beside(direction) in _OPEN]
-        if ahead in free and self._dice.random() > _WHIM:
+        if ahead in free and self._rng.random() > _WHIM:
             return _MOVES[ahead]
         ways = [direction for direction in free if direction != (-x, -y)] or free
-        return _MOVES[self._dice.choice(ways)] if ways else "do"
+        return _MOVES[self._rng.choice(ways)] if ways else "do"
 
     def _beside(self, offset: Cell) -> str | None:
         x, y = self._world.position

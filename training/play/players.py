@@ -14,7 +14,7 @@ from ...transforms.video.pictures import Pixels, as_observed, as_stored
 from ..loop.devices import device_of
 from ..policy.model import Policy
 from ..policy.sequences import Stretch, Turn
-from ..policy.writing import Pen
+from ..policy.writing import Sampler
 from ..tokenizer.model import BehaviorTokenizer
 from ..transformer import Cache
 from ..worlds.bridge import Percept
@@ -35,8 +35,8 @@ class Player(Protocol):
 class Decoder:
     """Acts on a code, for at most a trunk's length."""
 
-    def __init__(self, tokenizer: BehaviorTokenizer, dice: torch.Generator) -> None:
-        self._tokenizer, self._dice, self._device = tokenizer, dice, device_of(tokenizer)
+    def __init__(self, tokenizer: BehaviorTokenizer, rng: torch.Generator) -> None:
+        self._tokenizer, self._rng, self._device = tokenizer, rng, device_of(tokenizer)
 
     @torch.inference_mode()
     def follow(self, behavior: Sequence[int]) -> None:
@@ -46,7 +46,7 @@ class Decoder:
     def act(self, frame: Pixels) -> Action:
         model = self._tokenizer
         pixels = torch.from_numpy(as_stored([frame], model.shape.sight.image_size)).to(self._device)
-        return model.head.sample(model.decode(self._code, model.see(pixels[None]), self._cache)[0, 0], self._dice)
+        return model.head.sample(model.decode(self._code, model.see(pixels[None]), self._cache)[0, 0], self._rng)
 
 
 class Imitator(Decoder):
@@ -77,11 +77,11 @@ class Agent(Decoder):
         composer, observation = self._policy.composer, as_observed(percept.frame, self._policy.backbone.image_size)
         cue, limit = composer.cue(observation), min(composer.text_limit, _LONGEST_THOUGHT)
         opening = self._make_room(len(cue) + limit + 1 + len(composer.vocabulary.levels), percept)
-        pen = Pen(
-            self._policy, sum((one for one, _ in self._past), opening) + cue, self._orders.temperature, self._dice
+        sampler = Sampler(
+            self._policy, sum((one for one, _ in self._past), opening) + cue, self._orders.temperature, self._rng
         )
-        thought = pen.text(limit) if composer.thinks else ""
-        self.follow(code := pen.code())
+        thought = sampler.text(limit) if composer.thinks else ""
+        self.follow(code := sampler.code())
         self._past.append((composer.step(Turn(observation, "", thought, code)), percept))
         return Plan(step, thought, code, self._memory)
 
@@ -99,13 +99,13 @@ class Agent(Decoder):
                 self._memory = self._recall(first.counters, first.inventory)
 
 
-class Dice:
+class RandomActor:
     def __init__(self, world: WorldName, seed: int) -> None:
         self._world: WorldName = world
-        self._dice = Random(seed)
+        self._rng = Random(seed)
 
     def plan(self, step: int, percept: Percept) -> None:
         return None
 
     def act(self, frame: Pixels) -> Action:
-        return random_action(self._world, self._dice)
+        return random_action(self._world, self._rng)

@@ -135,7 +135,7 @@ class Mixture:
         Batches are dealt to lanes in turn, and each lane reads its own part of a pass. A loader's worker serves
         whole lanes, so the workers fetch different shards.
         """
-        lanes, dice = MOST_WORKERS * processes, Random(f"{seed}/{number}")
+        lanes, rng = MOST_WORKERS * processes, Random(f"{seed}/{number}")
         turn, lane = divmod(number, lanes)
         sequences: list[Stretch] = []
         for slot in range(turn * size, (turn + 1) * size):
@@ -146,7 +146,7 @@ class Mixture:
             part = math.ceil(pool.total / lanes)
             epoch, offset = divmod(before if kind else slot - before, part)
             place = pool.place((lane * part + offset) % pool.total, epoch, seed)
-            sequences += self._sequences(kind, place, not kind and dice.random() < blank_memory)
+            sequences += self._sequences(kind, place, not kind and rng.random() < blank_memory)
         return collate(sequences)
 
     def fixed(self, limit: int, size: int) -> Iterator[Batch]:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...schemas.policy import Layout
+from ...schemas.policy import SequenceLayout
 from .batches import Batch
 from .sequences import Composer
 from .vocabulary import Vocabulary
@@ -35,7 +35,7 @@ class Backbone(nn.Module, ABC):
 
 
 class Policy(nn.Module):
-    def __init__(self, backbone: Backbone, layout: Layout) -> None:
+    def __init__(self, backbone: Backbone, layout: SequenceLayout) -> None:
         super().__init__()
         self.backbone, self.composer = backbone, Composer(backbone.vocabulary, layout, backbone.image_tokens)
         # The new tokens have tables of their own, which can learn while the text's are frozen.

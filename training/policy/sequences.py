@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
-from ...schemas.policy import Layout
+from ...schemas.policy import SequenceLayout
 from ...transforms.video.pictures import Pixels
 from .vocabulary import Vocabulary
 
@@ -57,7 +57,7 @@ class Turn(NamedTuple):
 
 
 class Composer:
-    def __init__(self, vocabulary: Vocabulary, layout: Layout, image_tokens: int) -> None:
+    def __init__(self, vocabulary: Vocabulary, layout: SequenceLayout, image_tokens: int) -> None:
         self.vocabulary, self.layout, self.image_tokens = vocabulary, layout, image_tokens
         self._labels = {label: stretch(vocabulary.encode(label)) for label in LABELS}
         self.text_limit = (layout.max_tokens - image_tokens) // _TEXT_SHARE

@@ -9,13 +9,11 @@ from .model import Policy
 from .sequences import Stretch, stretch
 
 
-class Pen:
+class Sampler:
     """Goes on from a `prompt`. At a temperature of 0 it takes the likeliest token."""
 
-    def __init__(
-        self, policy: Policy, prompt: Stretch, temperature: float, dice: torch.Generator | None = None
-    ) -> None:
-        self._policy, self._temperature, self._dice = policy, temperature, dice
+    def __init__(self, policy: Policy, prompt: Stretch, temperature: float, rng: torch.Generator | None = None) -> None:
+        self._policy, self._temperature, self._rng = policy, temperature, rng
         self._vocabulary, self._cache, self._unread = policy.backbone.vocabulary, policy.backbone.new_cache(), prompt
 
     def text(self, limit: int) -> str:
@@ -37,9 +35,7 @@ class Pen:
             state = self._policy.states(moved(collate([self._unread]), device), self._cache)[0, -1]
             logits = self._policy.logits(state)[allowed.start : allowed.stop].float().cpu()
         if self._temperature:
-            choice = torch.multinomial(
-                ((logits - logits.max()) / self._temperature).softmax(0), 1, generator=self._dice
-            )
+            choice = torch.multinomial(((logits - logits.max()) / self._temperature).softmax(0), 1, generator=self._rng)
         else:
             choice = logits.argmax()
         self._unread = stretch([token := allowed[int(choice)]])
@@ -48,4 +44,4 @@ class Pen:
 
 def answer(policy: Policy, question: str, image: Pixels | None, limit: int) -> str:
     prompt = policy.composer.question(question, image)
-    return Pen(policy, prompt, 0).text(min(limit, policy.composer.layout.max_tokens - len(prompt) - 1))
+    return Sampler(policy, prompt, 0).text(min(limit, policy.composer.layout.max_tokens - len(prompt) - 1))

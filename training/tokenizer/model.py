@@ -35,12 +35,12 @@ class ActionHead(nn.Module):
         turned = functional.cross_entropy(self.camera(states).flatten(0, 1), camera.flatten(), reduction="none")
         return pressed + turned.view_as(pressed)
 
-    def sample(self, state: Tensor, dice: torch.Generator) -> Action:
+    def sample(self, state: Tensor, rng: torch.Generator) -> Action:
         logits, influence, mask = self.buttons(state).cpu(), self._influence().cpu(), 0
-        for number, hurdle in enumerate(torch.rand(len(BUTTONS), generator=dice).logit().tolist()):
+        for number, hurdle in enumerate(torch.rand(len(BUTTONS), generator=rng).logit().tolist()):
             if logits[number] > hurdle:
                 logits, mask = logits + influence[number], mask | 1 << number
-        return Action(mask, int(torch.multinomial(self.camera(state).cpu().softmax(-1), 1, generator=dice)))
+        return Action(mask, int(torch.multinomial(self.camera(state).cpu().softmax(-1), 1, generator=rng)))
 
     def _influence(self) -> Tensor:
         return _CHAIN_GAIN * self.chain.triu(1)

@@ -35,11 +35,11 @@ def as_taken(world: WorldName, action: Action) -> Action:
     return action._replace(buttons=action.buttons & ~_NOT_IN_MINESTUDIO) if world == "minestudio" else action
 
 
-def random_action(world: WorldName, dice: Random) -> Action:
+def random_action(world: WorldName, rng: Random) -> Action:
     """Uniform over the world's actions."""
     if world == "crafter":
-        return _crafter_action(dice.choice(ACTIONS))
-    return Action(dice.getrandbits(len(BUTTONS)), dice.randrange(CAMERA_BINS**2))
+        return _crafter_action(rng.choice(ACTIONS))
+    return Action(rng.getrandbits(len(BUTTONS)), rng.randrange(CAMERA_BINS**2))
 
 
 def _crafter_action(name: str) -> Action:

@@ -34,9 +34,9 @@ def fsd_figures(first: Embeddings, second: Embeddings) -> dict[str, Any]:
     clips = {"clips": len(first), "reference_clips": len(second)}
     if min(clips.values()) < 2:
         return {"fsd": None, "fsd_interval": None, **clips}
-    dice, distance = np.random.default_rng(0), frechet(first, second)
+    rng, distance = np.random.default_rng(0), frechet(first, second)
     half = Z * float(
-        np.std([frechet(*(dice.choice(one, len(one)) for one in (first, second))) for _ in range(_RESAMPLES)])
+        np.std([frechet(*(rng.choice(one, len(one)) for one in (first, second))) for _ in range(_RESAMPLES)])
     )
     return {
         "fsd": round(distance, 2),

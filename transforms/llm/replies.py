@@ -33,7 +33,7 @@ def usage_of(body: Mapping[str, Any]) -> Usage | None:
     if len(counts) == 2 and all(isinstance(count, int) and count >= 0 for count in counts) and counts[0]:
         details = body["usage"].get("prompt_tokens_details")
         written = details.get("cache_write_tokens") if isinstance(details, dict) else None
-        return Usage(*counts, max(written, 0) if isinstance(written, int) else 0)  # pyright: ignore[reportArgumentType]
+        return Usage._make([*counts, max(written, 0) if isinstance(written, int) else 0])
     return None
 
 

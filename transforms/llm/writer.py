@@ -36,7 +36,7 @@ class Slot(NamedTuple):
     step: int = 0
 
 
-class Question(NamedTuple):
+class TextRequest(NamedTuple):
     request: Request
     slots: list[Slot]
 
@@ -55,17 +55,17 @@ class Writer:
     prompts: Prompts
     reasoning_effort: str
 
-    def questions(self, window: Window, images: list[Image]) -> list[Question]:
+    def requests(self, window: Window, images: list[Image]) -> list[TextRequest]:
         count = len(window.trunks)
         style = self.prompts.styles[int(fingerprint(window.recording, window.index), 16) % len(self.prompts.styles)]
         steps = {"type": "array", "items": _object(caption=_TEXT, thought=_TEXT), "minItems": count, "maxItems": count}
         messages = fill(self.prompts.window, style=style, record=window_record(window), count=count)
         slots = [Slot("instruction"), *(Slot(kind, step) for step in range(count) for kind in ("caption", "thought"))]
-        questions = [Question(self._request(messages, images, _object(instruction=_TEXT, steps=steps)), slots)]
+        requests = [TextRequest(self._request(messages, images, _object(instruction=_TEXT, steps=steps)), slots)]
         if record := memory_record(window.history, window.trunks[0].inventory):
             request = self._request(fill(self.prompts.memory, record=record), [], _object(memory=_TEXT))
-            questions.append(Question(request, [Slot("memory")]))
-        return questions
+            requests.append(TextRequest(request, [Slot("memory")]))
+        return requests
 
     def _request(self, messages: list[Message], images: list[Image], schema: dict[str, Any]) -> Request:
         model, limit = self.settings.model, self.settings.max_tokens
@@ -73,16 +73,16 @@ class Writer:
 
     def draft(self, window: Window, images: list[Image], cached: Callable[[Request], Reply | None]) -> Draft:
         """As far as the `cached` replies reach."""
-        return self._draft(window, self.questions(window, images), cached)
+        return self._draft(window, self.requests(window, images), cached)
 
     def memory(self, window: Window, ask: Callable[[Request], Reply]) -> str:
         """The memory alone, for an agent at play."""
-        texts = self._draft(window, self.questions(window, [])[1:], ask).texts
+        texts = self._draft(window, self.requests(window, [])[1:], ask).texts
         return texts.memory.text if texts else ""
 
-    def _draft(self, window: Window, questions: list[Question], cached: Callable[[Request], Reply | None]) -> Draft:
+    def _draft(self, window: Window, requests: list[TextRequest], cached: Callable[[Request], Reply | None]) -> Draft:
         waiting, passed, counts = [], {}, Counter[str]()
-        for request, slots in questions:
+        for request, slots in requests:
             if (reply := cached(request)) is None:
                 waiting.append(request)
                 continue

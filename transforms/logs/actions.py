@@ -14,13 +14,13 @@ _ESCAPE = "key.keyboard.escape"
 _GUI_SCALES = {"5.7": 0.5, "5.8": 0.5, "6.7": 2.0, "6.8": 2.0, "6.9": 2.0}
 
 
-class Action(NamedTuple):
+class LoggedAction(NamedTuple):
     buttons: int = 0
     pitch: float = 0.0
     yaw: float = 0.0
 
 
-NO_ACTION = Action()
+NO_ACTION = LoggedAction()
 
 
 def gui_scale_of(version: str | None) -> float:
@@ -29,7 +29,7 @@ def gui_scale_of(version: str | None) -> float:
 
 def decode_actions(
     lines: Sequence[Line | None], *, gui_scale: float, session_start: bool, repairs: Counter[str]
-) -> list[Action]:
+) -> list[LoggedAction]:
     """One action a line; a line that was lost has none."""
     mouse_buttons = _mouse_buttons(lines, session_start, repairs)
     keys = _keys(lines, repairs)
@@ -37,10 +37,10 @@ def decode_actions(
     actions = []
     for line, clicked, pressed in zip(lines, mouse_buttons, keys, strict=True):
         if line is None or line.mouse is None or not (line.mouse.dx or line.mouse.dy):
-            actions.append(Action(clicked | pressed))
+            actions.append(LoggedAction(clicked | pressed))
         else:
             scale = gui_scale if line.is_gui_open else 1.0
-            actions.append(Action(clicked | pressed, *_camera(line.mouse, scale, repairs)))
+            actions.append(LoggedAction(clicked | pressed, *_camera(line.mouse, scale, repairs)))
     return actions
 
 

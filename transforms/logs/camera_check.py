@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...schemas.recordings import CameraCheck
-from .actions import Action
+from .actions import LoggedAction
 from .lines import Line
 
 _TOLERANCE = 0.05  # degrees: a third of one pixel of mouse movement
 _SHIFTS = sorted(range(-10, 11), key=abs)
 
 
-def check_camera(lines: Sequence[Line | None], actions: Sequence[Action]) -> CameraCheck | None:
+def check_camera(lines: Sequence[Line | None], actions: Sequence[LoggedAction]) -> CameraCheck | None:
     """None if the log has no yaw, or no turn outside a GUI."""
     yaw = np.array([np.nan if line is None or line.yaw is None else line.yaw for line in lines])
     in_world = np.array([line is not None and not line.is_gui_open for line in lines])[:-1]

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from ...schemas.trunks import Inventory, Tally
-from .lines import Stack
+from .lines import LoggedStack
 
 _KEY = re.compile(r"(?:\w+\.)?(?P<kind>[a-z_]{1,40}):(?:\w+\.)?(?P<name>[a-z0-9_]{1,64})", re.ASCII)
 _ITEM = re.compile(r"(?:\w+[.:])?(?P<name>[a-z0-9_]{1,64})", re.ASCII)
@@ -75,7 +75,7 @@ def _counter(key: str) -> tuple[str, str] | None:
     return match["kind"], match["name"]
 
 
-def inventory_of(stacks: tuple[Stack, ...] | None) -> Inventory:
+def inventory_of(stacks: tuple[LoggedStack, ...] | None) -> Inventory:
     totals: Counter[str] = Counter()
     for stack in stacks or ():
         item = _ITEM.fullmatch(stack.type)

@@ -34,7 +34,7 @@ class Keyboard(msgspec.Struct, gc=False):
     keys: tuple[str, ...]
 
 
-class Stack(msgspec.Struct, gc=False):
+class LoggedStack(msgspec.Struct, gc=False):
     type: str
     quantity: Count
 
@@ -53,7 +53,7 @@ class Line(msgspec.Struct, rename="camel", gc=False):
     zpos: Number | None = None
     yaw: Number | None = None
     pitch: Number | None = None
-    inventory: tuple[Stack, ...] | None = None
+    inventory: tuple[LoggedStack, ...] | None = None
     stats: dict[str, Count] | None = None
     # Names the program that played. People's recordings lack it. Any type passes: other tools may use the name too.
     agent: Any = None

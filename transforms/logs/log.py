@@ -7,7 +7,7 @@ from typing import BinaryIO
 from ...schemas.errors import BadRecording
 from ...schemas.trunks import Event, Tally
 from .. import limits
-from .actions import Action, decode_actions
+from .actions import LoggedAction, decode_actions
 from .counters import LIFE_CLOCK, Counters
 from .lines import Line, read_lines, too_many_lines
 from .numbering import Mark, number_lines
@@ -25,7 +25,7 @@ class Log:
     line_count: int
     # One entry a tick. A line that is unreadable or missing is None.
     lines: list[Line | None]
-    actions: list[Action]
+    actions: list[LoggedAction]
     events: list[Event]
     history: list[Tally]
     # Ticks that show a loading or death screen.

@@ -19,9 +19,9 @@ _TRAITS = 4
 def commonest_codes(codes: NDArray[np.int64]) -> list[tuple[int, int, list[int]]]:
     """Each with its number of steps, and the positions in `codes` of a seeded few of them."""
     values, counts = np.unique_counts(codes[codes >= 0])
-    dice = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     return [
-        (int(values[at]), int(counts[at]), dice.permutation(np.flatnonzero(codes == values[at]))[:_EXAMINED].tolist())
+        (int(values[at]), int(counts[at]), rng.permutation(np.flatnonzero(codes == values[at]))[:_EXAMINED].tolist())
         for at in np.argsort(-counts, kind="stable")[:_CODES]
     ]
 

@@ -7,7 +7,7 @@ import msgspec
 
 from ...schemas.actions import TICKS_PER_HOUR
 from ...schemas.corpus import Manifest
-from ...schemas.quality import Accounts, Counts, Outcome, Profile, Verdict
+from ...schemas.quality import Accounts, CheckResult, Counts, Profile, Verdict
 from ...schemas.recordings import Catalog
 from ...schemas.stored import Document
 from ..counting import summed
@@ -72,7 +72,7 @@ class Figures(Document):
     # What became of a model's texts at the check.
     grounding: Counts
     rejected_pairs: Counts
-    expectations: list[Outcome]
+    expectations: list[CheckResult]
     atlas: list[CodeProfile]
 
 

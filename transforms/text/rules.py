@@ -57,95 +57,95 @@ def _bare(kind: TextKind, window: Window, step: int) -> str:
 
 
 def phrase_window(window: Window) -> WindowTexts:
-    def dice(*text: object) -> Random:
+    def rng(*text: object) -> Random:
         # Each text has its own seed, so that no text's wording depends on what another one knows.
         return Random(f"{window.recording}/{window.index}/{text}")
 
     steps = [
         StepTexts(
-            caption=Text(_caption(trunk.screen, trunk.pose, trunk.inventory, dice("caption", number))),
-            thought=Text(_thought(trunk, window.trunks[number + 1 :], window.task, dice("thought", number))),
+            caption=Text(_caption(trunk.screen, trunk.pose, trunk.inventory, rng("caption", number))),
+            thought=Text(_thought(trunk, window.trunks[number + 1 :], window.task, rng("thought", number))),
         )
         for number, trunk in enumerate(window.trunks)
     ]
-    return WindowTexts(Text(_instruction(window, dice("task"))), Text(_memory(window.history, dice("memory"))), steps)
+    return WindowTexts(Text(_instruction(window, rng("task"))), Text(_memory(window.history, rng("memory"))), steps)
 
 
-def _instruction(window: Window, dice: Random) -> str:
-    deeds = foremost(deeds_of(window.events), dice.choice((2, 3, 3, 4)))
+def _instruction(window: Window, rng: Random) -> str:
+    deeds = foremost(deeds_of(window.events), rng.choice((2, 3, 3, 4)))
     if window.task:
-        task = dice.choice(phrases.TASKS[window.task])
-    elif deeds and dice.random() < _GOAL_ONLY:
-        task = _goal(window, dice)
+        task = rng.choice(phrases.TASKS[window.task])
+    elif deeds and rng.random() < _GOAL_ONLY:
+        task = _goal(window, rng)
     elif deeds:
-        task = _in_order(clauses(deeds, dice.randrange(6), numbers=dice.random() < 0.75), dice)
+        task = _in_order(clauses(deeds, rng.randrange(6), numbers=rng.random() < 0.75), rng)
     else:
-        task = dice.choice(phrases.DOINGS[activity_of(window.trunks).kind])
-    return sentence(dice.choice(phrases.COMMANDS).format(task))
+        task = rng.choice(phrases.DOINGS[activity_of(window.trunks).kind])
+    return sentence(rng.choice(phrases.COMMANDS).format(task))
 
 
-def _goal(window: Window, dice: Random) -> str:
+def _goal(window: Window, rng: Random) -> str:
     """The last deed that matters. Mining may be asked for by what it yields."""
     last = foremost(deeds_of(window.events), 4)[-1]
     yields = [one for one in totals(window.events) if one.kind == "pickup" and one.count == last.tally.count]
-    if last.tally.kind == "mine_block" and yields and dice.random() < 0.5:
-        return dice.choice(phrases.GATHERINGS).format(in_general(yields[-1].name))
-    return clauses([last], dice.randrange(6), numbers=dice.random() < 0.5)[0]
+    if last.tally.kind == "mine_block" and yields and rng.random() < 0.5:
+        return rng.choice(phrases.GATHERINGS).format(in_general(yields[-1].name))
+    return clauses([last], rng.randrange(6), numbers=rng.random() < 0.5)[0]
 
 
-def _memory(history: list[Tally], dice: Random) -> str:
+def _memory(history: list[Tally], rng: Random) -> str:
     # Mining comes before crafting, as it does in play, and like deeds share their verb.
     order = ("mine_block", "kill_entity", "pickup", "craft_item")
     deeds = sorted(
         milestones(history, 8),
         key=lambda deed: ((*order, deed.tally.kind).index(deed.tally.kind), deed.verbs, deed.weight),
     )
-    done = clauses(deeds, dice.randrange(6), past=True) + mishaps(history)
-    openings = (dice.choice(phrases.RECOLLECTIONS), "I have also {}", "besides that, I have {}")
+    done = clauses(deeds, rng.randrange(6), past=True) + mishaps(history)
+    openings = (rng.choice(phrases.RECOLLECTIONS), "I have also {}", "besides that, I have {}")
     parts = (done[:2], done[2:4], done[4:])
     return " ".join(
         sentence(opening.format(listed(part))) for opening, part in zip(openings, parts, strict=False) if part
     )
 
 
-def _caption(screen: str, pose: Pose | None, inventory: Inventory, dice: Random) -> str:
+def _caption(screen: str, pose: Pose | None, inventory: Inventory, rng: Random) -> str:
     if screen == "world":
-        view = _view(pose, dice)
+        view = _view(pose, rng)
     else:
         name = "a menu" if screen == "menu" else f"the {words_of(screen)} screen"
-        view = dice.choice((f"{name} is open", f"{name} fills the view", f"I am looking at {name}"))
+        view = rng.choice((f"{name} is open", f"{name} fills the view", f"I am looking at {name}"))
     ranked = sorted(inventory, key=lambda name: (not re.fullmatch(TOOL, name), -inventory[name]))
     if not ranked:
         return sentence(view)
     items = listed([counted(name, inventory[name]) for name in ranked[:3]])
     whole = ("I am carrying {}", "I have {} with me", "my inventory holds {}")
     some = ("my inventory includes {}", "the things I carry include {}")
-    return f"{sentence(view)} {sentence(dice.choice(whole if len(ranked) <= 3 else some).format(items))}"
+    return f"{sentence(view)} {sentence(rng.choice(whole if len(ranked) <= 3 else some).format(items))}"
 
 
-def _view(pose: Pose | None, dice: Random) -> str:
+def _view(pose: Pose | None, rng: Random) -> str:
     if pose is None:
-        return dice.choice(("the world is in view, with no menu open", "no menu is open", "I am out in the world"))
-    gaze = dice.choice(("I am looking {}", "my view is pointed {}", "I am facing {}")).format(gaze_of(pose))
+        return rng.choice(("the world is in view, with no menu open", "no menu is open", "I am out in the world"))
+    gaze = rng.choice(("I am looking {}", "my view is pointed {}", "I am facing {}")).format(gaze_of(pose))
     return ", ".join(filter(None, (gaze, height_of(pose))))
 
 
-def _thought(trunk: Trunk, later: list[Trunk], task: str | None, dice: Random) -> str:
+def _thought(trunk: Trunk, later: list[Trunk], task: str | None, rng: Random) -> str:
     deeds = foremost(deeds_of(trunk.events), 2)
     if deeds:
-        reason = _means(deeds[0], trunk.inventory) or dice.choice(phrases.REASONS[deeds[0].topic])
-        plan = _in_order(clauses(deeds, dice.randrange(6), numbers=dice.random() < 0.5), dice)
+        reason = _means(deeds[0], trunk.inventory) or rng.choice(phrases.REASONS[deeds[0].topic])
+        plan = _in_order(clauses(deeds, rng.randrange(6), numbers=rng.random() < 0.5), rng)
     else:
         kind = activity_of([trunk]).kind
-        plan = dice.choice(phrases.DOINGS[kind])
+        plan = rng.choice(phrases.DOINGS[kind])
         ahead = foremost([deed for deed in deeds_of(e for one in later[:2] for e in one.events) if deed.weight > 3], 1)
         if ahead:
-            aim = dice.choice(("my next goal is to {}", "the next job is to {}", "soon I'll have to {}"))
-            reason = aim.format(clauses(ahead, dice.randrange(6), numbers=False)[0])
-            return f"{sentence(reason)} {sentence('first ' + dice.choice(phrases.INTENTIONS[:5]).format(plan))}"
-        reason = dice.choice(phrases.TASK_MOTIVES[task] if task else phrases.MOTIVES[kind])
-    intention = dice.choice(phrases.INTENTIONS).format(plan)
-    if dice.random() < 0.5:
+            aim = rng.choice(("my next goal is to {}", "the next job is to {}", "soon I'll have to {}"))
+            reason = aim.format(clauses(ahead, rng.randrange(6), numbers=False)[0])
+            return f"{sentence(reason)} {sentence('first ' + rng.choice(phrases.INTENTIONS[:5]).format(plan))}"
+        reason = rng.choice(phrases.TASK_MOTIVES[task] if task else phrases.MOTIVES[kind])
+    intention = rng.choice(phrases.INTENTIONS).format(plan)
+    if rng.random() < 0.5:
         return sentence(f"{reason}, so {intention}")
     return f"{sentence(reason)} {sentence(intention)}"
 
@@ -162,7 +162,7 @@ def _means(deed: Deed, inventory: Inventory) -> str | None:
     return None
 
 
-def _in_order(steps: list[str], dice: Random) -> str:
-    if len(steps) > 1 and dice.random() < 0.35:
+def _in_order(steps: list[str], rng: Random) -> str:
+    if len(steps) > 1 and rng.random() < 0.35:
         return f"{listed(steps[:-1])}, then {steps[-1]}"
     return listed(steps)

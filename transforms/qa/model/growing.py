@@ -85,9 +85,9 @@ def grow(
 def _request(asker: Asker, passage: Passage, line: _Line, round_: int, turn: int) -> Request:
     if not round_:
         return asker.request("seed", title=passage.source, page=passage.text, count=A_REQUEST)
-    dice = Random(fingerprint(passage, round_, turn))
-    examples = dice.sample(line.earlier, min(_EXAMPLES, len(line.earlier)))
-    return asker.request("grow", examples="\n".join(examples), angle=dice.choice(_ANGLES), count=A_REQUEST)
+    rng = Random(fingerprint(passage, round_, turn))
+    examples = rng.sample(line.earlier, min(_EXAMPLES, len(line.earlier)))
+    return asker.request("grow", examples="\n".join(examples), angle=rng.choice(_ANGLES), count=A_REQUEST)
 
 
 def questions_in(reply: Reply) -> list[str]:

@@ -35,14 +35,14 @@ def decisions_of(windows: list[Window], media: str) -> list[QaEntry]:
     return [entry for _, _, entry in sorted(found, key=lambda one: one[:2])[:A_RECORDING]]
 
 
-def _worded(inventory: dict[str, int], goal: Deed, done: list[Deed], dice: Random) -> tuple[str, str]:
+def _worded(inventory: dict[str, int], goal: Deed, done: list[Deed], rng: Random) -> tuple[str, str]:
     held = listed([counted(name, count) for name, count in inventory.items()]) or "nothing"
-    (aim,) = clauses([goal], dice.randrange(6))
-    situation = dice.choice(
+    (aim,) = clauses([goal], rng.randrange(6))
+    situation = rng.choice(
         (
             f"This is what I see. I am carrying {held}, and my goal is to {aim}.",
             f"I want to {aim}. The picture shows my view, and I have {held} in my inventory.",
         )
     )
-    question = f"{situation} {ask(dice, 'what should I do next', 'what is my next move', 'what now')}"
-    return question, sentence(listed(clauses(done, dice.randrange(6))))
+    question = f"{situation} {ask(rng, 'what should I do next', 'what is my next move', 'what now')}"
+    return question, sentence(listed(clauses(done, rng.randrange(6))))

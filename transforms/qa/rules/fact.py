@@ -16,10 +16,10 @@ class Fact(NamedTuple):
     write: Callable[[Random], Pair]
 
 
-def ask(dice: Random, *wordings: str) -> str:
-    wording = dice.choice(wordings)
+def ask(rng: Random, *wordings: str) -> str:
+    wording = rng.choice(wordings)
     return sentence(wording, "" if wording.endswith((".", "?")) else "?")
 
 
-def tell(dice: Random, *wordings: str) -> str:
-    return sentence(dice.choice(wordings))
+def tell(rng: Random, *wordings: str) -> str:
+    return sentence(rng.choice(wordings))

@@ -71,10 +71,10 @@ def product(recipe: Recipe) -> str:
     return many(recipe.item) if recipe.batch > 1 else one(recipe.item)
 
 
-def _recipe(ways: list[Recipe], dice: Random) -> Pair:
+def _recipe(ways: list[Recipe], rng: Random) -> Pair:
     first, it = ways[0], product(ways[0])
     question = ask(
-        dice,
+        rng,
         f"how do I craft {it}",
         f"what is the recipe for {it}",
         f"what do I need to craft {it}",
@@ -83,118 +83,118 @@ def _recipe(ways: list[Recipe], dice: Random) -> Pair:
     )
     parts, made = slot_amounts(first.slots), some(first.item, first.batch)
     answer = tell(
-        dice, f"it takes {parts} to craft {made}", f"you craft {made} from {parts}", f"combine {parts} to make {made}"
+        rng, f"it takes {parts} to craft {made}", f"you craft {made} from {parts}", f"combine {parts} to make {made}"
     )
     others = [f"{slot_amounts(way.slots)} for {amount(way.item, way.batch)}" for way in ways[1:]]
     return question, f"{answer} You can also use {'; or '.join(others)}." if others else answer
 
 
-def _table(recipe: Recipe, dice: Random) -> Pair:
+def _table(recipe: Recipe, rng: Random) -> Pair:
     it = product(recipe)
-    if dice.random() < 0.5:
-        question, verdict = ask(dice, f"do I need a crafting table to make {it}"), recipe.needs_table
+    if rng.random() < 0.5:
+        question, verdict = ask(rng, f"do I need a crafting table to make {it}"), recipe.needs_table
     else:
-        question, verdict = ask(dice, f"can I craft {it} in my inventory's 2x2 grid"), not recipe.needs_table
+        question, verdict = ask(rng, f"can I craft {it} in my inventory's 2x2 grid"), not recipe.needs_table
     reason = "needs the 3x3 grid of a crafting table" if recipe.needs_table else "fits the inventory's 2x2 grid"
     return question, f"{'Yes' if verdict else 'No'}. The recipe {reason}."
 
 
-def _batch(recipe: Recipe, dice: Random) -> Pair:
+def _batch(recipe: Recipe, rng: Random) -> Pair:
     it = how_many(recipe.item)
-    question = ask(dice, f"{it} do I get from one craft", f"{it} does the recipe give at a time")
+    question = ask(rng, f"{it} do I get from one craft", f"{it} does the recipe give at a time")
     return question, f"One craft turns {slot_amounts(recipe.slots)} into {amount(recipe.item, recipe.batch)}."
 
 
-def _layout(recipe: Recipe, dice: Random) -> Pair:
+def _layout(recipe: Recipe, rng: Random) -> Pair:
     assert recipe.shape
     it = product(recipe)
-    question = ask(dice, f"how do I arrange the ingredients for {it}", f"what is the crafting pattern for {it}")
+    question = ask(rng, f"how do I arrange the ingredients for {it}", f"what is the crafting pattern for {it}")
     cells = [["empty" if cell is None else units(recipe.slots[cell].label, 1) for cell in row] for row in recipe.shape]
     rows = zip(_ROWS[len(cells)], cells, strict=True)
     return question, " ".join(sentence(f"{name}: {', '.join(row)}") for name, row in rows)
 
 
-def _ingredient(recipe: Recipe, slot: Slot, dice: Random) -> Pair:
+def _ingredient(recipe: Recipe, slot: Slot, rng: Random) -> Pair:
     made, part = some(recipe.item, recipe.batch), how_many(slot.label)
-    question = ask(dice, f"{part} do I need to craft {made}", f"{part} does it take to make {made}")
+    question = ask(rng, f"{part} do I need to craft {made}", f"{part} does it take to make {made}")
     others = [other for other in recipe.slots if other != slot]
     rest = f", along with {slot_amounts(others)}" if others else ""
     return question, f"You need {slot_amounts([slot])}{rest}."
 
 
-def _uses(item: str, made: list[str], dice: Random) -> Pair:
+def _uses(item: str, made: list[str], rng: Random) -> Pair:
     it = many(item)
-    question = ask(dice, f"what can I craft with {it}", f"which recipes use {it}", f"what can {it} be crafted into")
-    named = listed([many(name) for name in (dice.sample(made, 6) if len(made) > 6 else made)])
+    question = ask(rng, f"what can I craft with {it}", f"which recipes use {it}", f"what can {it} be crafted into")
+    named = listed([many(name) for name in (rng.sample(made, 6) if len(made) > 6 else made)])
     return question, f"You can use {it} to craft {named}{', among other things' if len(made) > 6 else ''}."
 
 
-def _smithing(item: str, dice: Random) -> Pair:
-    question = ask(dice, f"how do I make {one(item)}", f"what does it take to make {one(item)}")
+def _smithing(item: str, rng: Random) -> Pair:
+    question = ask(rng, f"how do I make {one(item)}", f"what does it take to make {one(item)}")
     return question, f"Put {one(game_data.SMITHING[item])} and a netherite ingot into a smithing table."
 
 
-def _smelting(raw: str, dice: Random) -> Pair:
-    question = ask(dice, f"what do I get from smelting {one(raw)}", f"what does a furnace make of {one(raw)}")
+def _smelting(raw: str, rng: Random) -> Pair:
+    question = ask(rng, f"what do I get from smelting {one(raw)}", f"what does a furnace make of {one(raw)}")
     return question, f"Smelting {one(raw)} gives {one(game_data.SMELTING[raw])}."
 
 
-def _smelted(item: str, dice: Random) -> Pair:
+def _smelted(item: str, rng: Random) -> Pair:
     raws = [one(raw) for raw, made in game_data.SMELTING.items() if made == item]
-    question = ask(dice, f"what do I smelt to get {many(item)}", f"how do I make {many(item)} in a furnace")
+    question = ask(rng, f"what do I smelt to get {many(item)}", f"how do I make {many(item)} in a furnace")
     return question, f"Smelt {either(raws)} in a furnace, with a fuel such as coal."
 
 
-def _fuel(fuel: str, dice: Random) -> Pair:
-    question = ask(dice, f"how many items can {single(fuel)} smelt", f"how long does {single(fuel)} burn in a furnace")
+def _fuel(fuel: str, rng: Random) -> Pair:
+    question = ask(rng, f"how many items can {single(fuel)} smelt", f"how long does {single(fuel)} burn in a furnace")
     items = game_data.FUELS[fuel]
     return question, f"It burns for {items * game_data.SECONDS_A_SMELT:g} seconds, which is enough for {items:g} items."
 
 
-def _hunger(food: str, dice: Random) -> Pair:
+def _hunger(food: str, rng: Random) -> Pair:
     it, points = single(food), game_data.foods()[food]["foodPoints"]
-    question = ask(dice, f"how much hunger does {it} restore", f"how many hunger points do I get from eating {it}")
+    question = ask(rng, f"how much hunger does {it} restore", f"how many hunger points do I get from eating {it}")
     return question, sentence(f"{it} restores {points} hunger point{'s' * (points != 1)}, out of a full bar of 20")
 
 
-def _saturation(food: str, dice: Random) -> Pair:
-    question = ask(dice, f"how much saturation does {single(food)} give", f"what is the saturation of {many(food)}")
+def _saturation(food: str, rng: Random) -> Pair:
+    question = ask(rng, f"how much saturation does {single(food)} give", f"what is the saturation of {many(food)}")
     return question, f"Eating {single(food)} gives {game_data.foods()[food]['saturation']:g} saturation."
 
 
-def _mob_drops(name: str, dice: Random) -> Pair:
+def _mob_drops(name: str, rng: Random) -> Pair:
     usual, rare = game_data.mob_drops()[name]
-    question = ask(dice, f"what does {mob(name)} drop", f"what can I get from killing {mob(name)}")
+    question = ask(rng, f"what does {mob(name)} drop", f"what can I get from killing {mob(name)}")
     drops = listed(["wool of its colour" if item == "white_wool" else many(item) for item in usual])
     seldom = f" More rarely it drops {either([one(item) for item in rare])}." if rare else ""
     return question, sentence(f"{mob(name)} can drop {drops}") + seldom
 
 
-def _dropped_by(item: str, mobs: list[str], dice: Random) -> Pair:
-    question = ask(dice, f"which mobs drop {many(item)}", f"what should I hunt to get {many(item)}")
+def _dropped_by(item: str, mobs: list[str], rng: Random) -> Pair:
+    question = ask(rng, f"which mobs drop {many(item)}", f"what should I hunt to get {many(item)}")
     return question, f"You can get {many(item)} by killing {either([mob(name) for name in mobs])}."
 
 
-def _block_drops(block: str, drops: list[str], dice: Random) -> Pair:
-    question = ask(dice, f"what do I get from breaking {one(block)}", f"what will {one(block)} drop when I mine it")
+def _block_drops(block: str, drops: list[str], rng: Random) -> Pair:
+    question = ask(rng, f"what do I get from breaking {one(block)}", f"what will {one(block)} drop when I mine it")
     tool = " with a suitable tool" if block in game_data.harvest_tools() else ""
     gives = many(drops[0]) if drops else "nothing"
     return question, f"Breaking {one(block)}{tool} gives {gives}. With Silk Touch you get the block itself."
 
 
-def _stack(item: str, size: int, dice: Random) -> Pair:
-    question = ask(dice, f"{how_many(item)} can one inventory slot hold", f"what is the stack size of {many(item)}")
+def _stack(item: str, size: int, rng: Random) -> Pair:
+    question = ask(rng, f"{how_many(item)} can one inventory slot hold", f"what is the stack size of {many(item)}")
     return question, f"A slot holds {'up to' if size > 1 else 'only'} {amount(item, size)}."
 
 
-def _durability(item: str, uses: int, dice: Random) -> Pair:
-    question = ask(dice, f"what is the durability of {one(item)}", f"how durable is {one(item)}")
+def _durability(item: str, uses: int, rng: Random) -> Pair:
+    question = ask(rng, f"what is the durability of {one(item)}", f"how durable is {one(item)}")
     return question, sentence(f"{one(item)} has {uses} points of durability")
 
 
-def _tool(block: str, dice: Random) -> Pair:
+def _tool(block: str, rng: Random) -> Pair:
     it, tool = one(block), game_data.weakest_tool(block) or ""
-    question = ask(dice, f"which tool do I need to mine {it}", f"what is the weakest tool that can harvest {it}")
+    question = ask(rng, f"which tool do I need to mine {it}", f"what is the weakest tool that can harvest {it}")
     if tool.startswith("wooden"):
         return question, f"Any {tool.partition('_')[2]} will do, even a wooden one. By hand you get nothing."
     return question, f"You need {one(tool)} or a better one. With a weaker tool you get nothing."

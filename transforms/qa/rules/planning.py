@@ -34,16 +34,16 @@ def planning() -> Iterator[Fact]:
                 yield Fact(("plan_on", item, *start), partial(_planned, item, 1, start))
 
 
-def _planned(item: str, count: int, start: tuple[str, ...], dice: Random) -> Pair:
+def _planned(item: str, count: int, start: tuple[str, ...], rng: Random) -> Pair:
     goal = one(item) if count == 1 else amount(item, count)
     if start:
         held = listed([one(name) for name in start])
         question = ask(
-            dice, f"all I have is {held}. How do I get {goal}", f"with only {held}, what are the steps to {goal}"
+            rng, f"all I have is {held}. How do I get {goal}", f"with only {held}, what are the steps to {goal}"
         )
     else:
         question = ask(
-            dice,
+            rng,
             f"how do I get {goal}, starting with an empty inventory",
             f"I have just spawned with nothing. What are the steps to {goal}",
             f"give me a step-by-step plan to obtain {goal} from scratch.",

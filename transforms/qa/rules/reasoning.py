@@ -46,13 +46,13 @@ def reasoning() -> Iterator[Fact]:
         yield from (Fact(("meal", food, lack), partial(_meal, food, lack)) for lack in (7, 12, 17))
 
 
-def _can_mine(tool: str | None, block: str, dice: Random) -> Pair:
+def _can_mine(tool: str | None, block: str, rng: Random) -> Pair:
     it, weakest = one(block), one(game_data.weakest_tool(block) or "")
     if tool is None:
-        question = ask(dice, f"can I harvest {it} by hand", f"do I get anything if I break {it} with my bare hands")
+        question = ask(rng, f"can I harvest {it} by hand", f"do I get anything if I break {it} with my bare hands")
         return question, f"No. You get nothing that way; use {weakest} or a better one."
     held = one(tool)
-    question = ask(dice, f"can {held} mine {it}", f"can I mine {it} with {held}", f"is {held} good enough for {it}")
+    question = ask(rng, f"can {held} mine {it}", f"can I mine {it} with {held}", f"is {held} good enough for {it}")
     if game_data.can_harvest(tool, block):
         enough = "any pickaxe will do" if "wooden" in weakest else f"it takes at least {weakest}"
         return question, f"Yes. {sentence(f'{held} can mine {it}')} For that, {enough}."
@@ -67,10 +67,10 @@ def _times(count: int) -> str:
     return {1: "once", 2: "twice"}.get(count, f"{count} times")
 
 
-def _quantity(recipe: Recipe, count: int, dice: Random) -> Pair:
+def _quantity(recipe: Recipe, count: int, rng: Random) -> Pair:
     wanted, crafts = amount(recipe.item, count), recipe.crafts_for(count)
     question = ask(
-        dice,
+        rng,
         f"what do I need to craft {wanted}",
         f"I want to craft {wanted}. Which materials does that take, and how many",
         f"how much of each ingredient does it take to make {wanted}",
@@ -83,16 +83,16 @@ def _quantity(recipe: Recipe, count: int, dice: Random) -> Pair:
     return question, f"One craft gives {recipe.batch}, so you craft {_times(crafts)}. That takes {total}. {rest}"
 
 
-def _stock(recipe: Recipe, crafts: int, dice: Random) -> Pair:
+def _stock(recipe: Recipe, crafts: int, rng: Random) -> Pair:
     """One material runs out after `crafts`. The others last at least as long."""
-    scarce = dice.choice(recipe.slots)
+    scarce = rng.choice(recipe.slots)
     held = {
-        slot.label: slot.amount * crafts + dice.randrange(slot.amount if slot == scarce else 2 * slot.amount + 3)
+        slot.label: slot.amount * crafts + rng.randrange(slot.amount if slot == scarce else 2 * slot.amount + 3)
         for slot in recipe.slots
     }
     it = how_many(recipe.item)
     question = ask(
-        dice, f"I have {amounts(held)}. {sentence(it, '')} can I craft", f"{it} can I make from {amounts(held)}"
+        rng, f"I have {amounts(held)}. {sentence(it, '')} can I craft", f"{it} can I make from {amounts(held)}"
     )
     left = {
         name: count - used for (name, count), used in zip(held.items(), _inputs(recipe, crafts).values(), strict=True)
@@ -106,12 +106,12 @@ def _stock(recipe: Recipe, crafts: int, dice: Random) -> Pair:
     )
 
 
-def _shortfall(recipe: Recipe, crafts: int, dice: Random) -> Pair:
+def _shortfall(recipe: Recipe, crafts: int, rng: Random) -> Pair:
     needed = _inputs(recipe, crafts)
-    held = {name: dice.randint(1, count + count // 4 + 1) for name, count in needed.items()}
+    held = {name: rng.randint(1, count + count // 4 + 1) for name, count in needed.items()}
     wanted = some(recipe.item, crafts * recipe.batch)
     question = ask(
-        dice, f"I have {amounts(held)}. Is that enough for {wanted}", f"can I craft {wanted} with {amounts(held)}"
+        rng, f"I have {amounts(held)}. Is that enough for {wanted}", f"can I craft {wanted} with {amounts(held)}"
     )
     lacking = {name: count - held[name] for name, count in needed.items() if count > held[name]}
     if not lacking:
@@ -119,11 +119,11 @@ def _shortfall(recipe: Recipe, crafts: int, dice: Random) -> Pair:
     return question, f"No. That takes {amounts(needed)}, so you are short of {amounts(lacking)}."
 
 
-def _logs_for(item: str, count: int, dice: Random) -> Pair:
+def _logs_for(item: str, count: int, rng: Random) -> Pair:
     logs, *crafts = plan(item, count, _TABLE)
     wood, wanted = how_many(logs.item), amount(item, count)
     question = ask(
-        dice,
+        rng,
         f"{wood} do I have to chop for {wanted}",
         f"I have a crafting table. {sentence(wood, '')} are enough for {wanted}",
     )
@@ -131,29 +131,29 @@ def _logs_for(item: str, count: int, dice: Random) -> Pair:
     return question, f"Chop {amount(logs.item, logs.number)}. Turn {', then '.join(chain)}."
 
 
-def _fuel_for(raw: str, count: int, dice: Random) -> Pair:
-    fuel, load = dice.choice(("coal", "coal", "charcoal", "blaze_rod", "oak_planks")), amount(raw, count)
+def _fuel_for(raw: str, count: int, rng: Random) -> Pair:
+    fuel, load = rng.choice(("coal", "coal", "charcoal", "blaze_rod", "oak_planks")), amount(raw, count)
     question = ask(
-        dice, f"{how_many(fuel)} do I have to burn to smelt {load}", f"{how_many(fuel)} does a furnace burn for {load}"
+        rng, f"{how_many(fuel)} do I have to burn to smelt {load}", f"{how_many(fuel)} does a furnace burn for {load}"
     )
     each, seconds = game_data.FUELS[fuel], count * game_data.SECONDS_A_SMELT
     answer = f"{single(fuel)} smelts {each:g} items, so you need {math.ceil(count / each)}"
     return question, f"{sentence(answer)} One furnace takes {seconds} seconds over it."
 
 
-def _better_food(first: str, second: str, dice: Random) -> Pair:
-    pair = dice.sample([first, second], 2)
+def _better_food(first: str, second: str, rng: Random) -> Pair:
+    pair = rng.sample([first, second], 2)
     both = " or ".join(map(single, pair))
-    question = ask(dice, f"which restores more hunger, {both}", f"which is more filling, {both}")
+    question = ask(rng, f"which restores more hunger, {both}", f"which is more filling, {both}")
     (high, best), (low, other) = sorted(((game_data.foods()[food]["foodPoints"], food) for food in pair), reverse=True)
     if high == low:
         return question, f"Neither: {listed([many(food) for food in pair])} both restore {high} on the hunger bar."
     return question, sentence(f"{single(best)}: it restores {high} hunger points, against {low} for {single(other)}")
 
 
-def _meal(food: str, lack: int, dice: Random) -> Pair:
+def _meal(food: str, lack: int, rng: Random) -> Pair:
     points = game_data.foods()[food]["foodPoints"]
     question = ask(
-        dice, f"I am {lack} hunger points short of a full bar. {sentence(how_many(food), '')} must I eat to fill it"
+        rng, f"I am {lack} hunger points short of a full bar. {sentence(how_many(food), '')} must I eat to fill it"
     )
     return question, f"Each restores {points}, so you have to eat {amount(food, math.ceil(lack / points))}."

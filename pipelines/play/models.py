@@ -16,7 +16,7 @@ from ...transforms.text.rules import write_window
 from ...transforms.windows import window_after
 from ..annotate.writers import model_writer, writer_id
 from ..job import Job
-from ..llm.rounds import Correspondence
+from ..llm.rounds import LlmExchange
 from ..policies import StoredPolicy, find_policy, load_policy, own_tokenizer
 from ..tokenizers import current_tokenizer, load_tokenizer, read_weights
 
@@ -32,7 +32,7 @@ _tokenizers: dict[str, "BehaviorTokenizer"] = {}
 
 
 @dataclass(frozen=True)
-class Cast:
+class PlayModels:
     """It names its models and holds none, so it can be sent to a worker."""
 
     job: Job
@@ -78,44 +78,44 @@ class Cast:
         )
 
     def player(self, assignment: Assignment) -> "Player":
-        from ...training.play.players import Agent, Dice, Imitator
+        from ...training.play.players import Agent, Imitator, RandomActor
 
         orders, seed = assignment.player, assignment.seed
         if isinstance(orders, PolicyPlayer):
             return Agent(self.policy, self.tokenizer, orders, seed, self._recall if orders.memory_writer else None)
         if isinstance(orders, CodePlayer):
             return Imitator(self.tokenizer, orders.codes, seed)
-        return Dice(assignment.world, seed)
+        return RandomActor(assignment.world, seed)
 
     @functools.cached_property
     def _writer(self) -> str:
         return f"{self.job.settings.llm.model}/{writer_id(self.job.settings)}" if self.asks_a_model else RULES
 
     @functools.cached_property
-    def post(self) -> Correspondence:
+    def exchange(self) -> LlmExchange:
         """Memories are asked for, cached and budgeted like any text."""
-        return Correspondence(self.job, "memories")
+        return LlmExchange(self.job, "memories")
 
     def _recall(self, counters: dict[str, int], inventory: Inventory) -> str:
         window, writer = window_after(counters, inventory), model_writer(self.job.settings.llm)
         if writer is None:
             return write_window(window).memory.text
-        with self.post as post:
-            return writer.memory(window, lambda request: post.replies([request])[0])
+        with self.exchange as exchange:
+            return writer.memory(window, lambda request: exchange.replies([request])[0])
 
 
-def cast_with_policy(job: Job, name: str | None) -> Cast:
+def policy_models(job: Job, name: str | None) -> PlayModels:
     """`name` is a policy's id or folder, if it is not the current one."""
     stored = find_policy(job.workspace, name)
     if "caption" in stored.info.design.layout.texts:
         _log.warning("policy %s has learnt with captions, and play has none", stored.info.id)
-    return Cast(job, own_tokenizer(stored.folder, stored.info.design.tokenizer)[0], stored)
+    return PlayModels(job, own_tokenizer(stored.folder, stored.info.design.tokenizer)[0], stored)
 
 
-def cast_with_decoder(job: Job, policy: str | None) -> Cast:
+def decoder_models(job: Job, policy: str | None) -> PlayModels:
     """The current tokenizer, or that of the `policy`."""
     if policy:
-        return cast_with_policy(job, policy)
+        return policy_models(job, policy)
     if (info := current_tokenizer(job.workspace)) is None:
         raise OmnijarvisError(f"{job.workspace.root} has no tokenizer: run `omnijarvis train tokenizer` first")
-    return Cast(job, info, None)
+    return PlayModels(job, info, None)

@@ -10,8 +10,8 @@ from .stores import Store
 
 
 def recall(workspace: Store) -> Remembered:
-    return workspace.load(layout.MEMORY, Remembered) or Remembered()
+    return workspace.load(layout.WORKSPACE, Remembered) or Remembered()
 
 
 def remember(workspace: Store, **changes: Any) -> None:
-    workspace.update(layout.MEMORY, replace(recall(workspace), **changes))
+    workspace.update(layout.WORKSPACE, replace(recall(workspace), **changes))

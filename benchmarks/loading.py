@@ -19,7 +19,8 @@ from omnijarvis.pipelines.releases import open_release
 from omnijarvis.pipelines.stores import Store, open_store
 from omnijarvis.schemas.policy import SequenceLayout
 from omnijarvis.schemas.settings import PolicySettings, TokenizerSettings
-from omnijarvis.training.policy.corpus import Mixture, Pool, some_texts
+from omnijarvis.training.policy.mixture import Mixture
+from omnijarvis.training.policy.pool import Pool, some_texts
 from omnijarvis.training.policy.sequences import LABELS, Composer
 from omnijarvis.training.policy.vocabulary import learn_words, own_vocabulary
 from omnijarvis.training.tokenizer.presets import PRESETS

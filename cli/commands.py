@@ -24,7 +24,8 @@ from ..pipelines.remembered import recall, remember
 from ..pipelines.report.stage import report
 from ..pipelines.run import BEAM_STAGES, run
 from ..pipelines.runner import check_runner
-from ..pipelines.status import show, status
+from ..pipelines.show import show
+from ..pipelines.status import status
 from ..pipelines.stores import open_store
 from ..pipelines.tokenize import tokenize
 from ..pipelines.tokenizers import pick_tokenizer

@@ -10,6 +10,7 @@ from ..pipelines.evaluate.suites import SuiteOptions, evaluate_suite
 from ..pipelines.evaluate.tokenizer import evaluate_tokenizer
 from ..pipelines.job import Job, Result
 from ..pipelines.llm.endpoint import Endpoint
+from ..pipelines.play import ask as asking
 from ..pipelines.play import command as playing
 from ..pipelines.train.policy import train_policy
 from ..pipelines.train.tokenizer import ensure_tokenizer, train_tokenizer
@@ -62,7 +63,7 @@ def play(job: Job, arguments: Namespace) -> Result:
 
 
 def ask(job: Job, arguments: Namespace) -> Result:
-    return playing.ask(job, arguments.question, arguments.image, arguments.policy)
+    return asking.ask(job, arguments.question, arguments.image, arguments.policy)
 
 
 def evaluate(job: Job, arguments: Namespace) -> Result:

@@ -30,7 +30,8 @@ REPORTS = "reports"
 
 RELEASES = "releases"
 LATEST = "releases/latest.json"
-# Within a release.
+# Within a release. A policy has the first too.
+OWN_TOKENIZER = "tokenizer"
 MANIFEST = "manifest.json"
 RECORDINGS = "recordings.json"
 QUALITY = "quality.json"
@@ -106,7 +107,7 @@ def episode_recording(episode_id: str, outcome: str) -> str:
 
 
 def embeddings(key: str) -> str:
-    return f"embeddings/{key}.safetensors"
+    return f"embeddings/{key}.parquet"
 
 
 def outbox(stage: str) -> str:

@@ -4,7 +4,7 @@ import functools
 
 from ..schemas.actions import TICKS_PER_HOUR
 from ..schemas.corpus import Pack
-from ..schemas.errors import OmnijarvisError
+from ..schemas.errors import NewerFormatError, OmnijarvisError
 from ..schemas.recordings import Catalog
 from ..transforms.forecast import forecast
 from ..transforms.selecting import listing_passes
@@ -53,6 +53,8 @@ def _published(job: Job, catalog: Catalog) -> bool:
         return False
     try:
         planned = plan_pack(job, catalog, keep=False)
+    except NewerFormatError:
+        raise
     except OmnijarvisError:
         # An earlier stage has work to do.
         return False

@@ -4,15 +4,13 @@ import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..schemas.corpus import TokenizerRef
 from ..schemas.errors import OmnijarvisError, UsageError
 from ..schemas.policy import Compact, Design, PolicyInfo, Pretrained
 from ..schemas.stored import Pointer, fingerprint
-from ..schemas.tokenizer import TokenizerInfo
 from . import layout
 from .hub import model_folder
 from .stores import Store, open_store
-from .tokenizers import CONFIG, WEIGHTS, read_tokenizer, stored_models
+from .tokenizers import CONFIG, WEIGHTS, StoredTokenizer, own_tokenizer, stored_models
 
 if TYPE_CHECKING:
     from ..training.policy.model import Policy
@@ -23,6 +21,9 @@ WORDS = "vocabulary.json"
 class StoredPolicy(NamedTuple):
     info: PolicyInfo
     folder: Store
+
+    def tokenizer(self) -> StoredTokenizer:
+        return own_tokenizer(self.folder, self.info.design.tokenizer)
 
 
 def policy_id(design: Design, weights: bytes, words: bytes) -> str:
@@ -35,8 +36,8 @@ def stored_policies(workspace: Store) -> dict[str, PolicyInfo]:
 
 def store_policy(workspace: Store, info: PolicyInfo, weights: bytes, words: bytes, release: Store) -> None:
     folder = layout.policy(info.id)
-    for name in layout.TOKENIZER_FILES:
-        workspace.write(f"{folder}/tokenizer/{name}", release.read(f"tokenizer/{name}"))
+    for path in (f"{layout.OWN_TOKENIZER}/{name}" for name in layout.TOKENIZER_FILES):
+        workspace.write(f"{folder}/{path}", release.read(path))
     workspace.write(f"{folder}/{WEIGHTS}", weights)
     if words:
         workspace.write(f"{folder}/{WORDS}", words)
@@ -54,25 +55,16 @@ def find_policy(workspace: Store, name: str | None) -> StoredPolicy:
     if (name := name or current_policy(workspace)) is None:
         raise OmnijarvisError(f"{workspace.root} has no policy: run `omnijarvis train policy` first")
     known = stored_policies(workspace)
-    folder = open_store(workspace.locate(layout.policy(name)) if name in known else name)
-    if not (
-        folder.exists(WEIGHTS) and folder.exists(f"tokenizer/{CONFIG}") and (info := folder.load(CONFIG, PolicyInfo))
-    ):
-        raise UsageError(
-            f"{name!r} is neither a policy's folder nor an id in this workspace ({', '.join(known) or 'none'})"
-        )
-    return StoredPolicy(info, folder)
+    if found := policy_in(workspace.below(layout.policy(name)) if name in known else open_store(name)):
+        return found
+    raise UsageError(
+        f"{name!r} is neither a policy's folder nor an id in this workspace ({', '.join(known) or 'none'})"
+    )
 
 
-def own_tokenizer(folder: Store, wanted: TokenizerRef) -> tuple[TokenizerInfo, bytes]:
-    """The tokenizer in a release's or a policy's folder."""
-    found = read_tokenizer(folder, "tokenizer/")
-    if found is None or found[0].id != wanted.id:
-        holds = f"tokenizer {found[0].id}" if found else "no tokenizer"
-        raise OmnijarvisError(
-            f"{folder.locate('tokenizer')} holds {holds}, and the tokens are those of tokenizer {wanted.id}"
-        )
-    return found
+def policy_in(folder: Store) -> StoredPolicy | None:
+    whole = folder.exists(WEIGHTS) and folder.exists(f"{layout.OWN_TOKENIZER}/{CONFIG}")
+    return StoredPolicy(info, folder) if whole and (info := folder.load(CONFIG, PolicyInfo)) else None
 
 
 def load_policy(stored: StoredPolicy, *, recompute: bool = False) -> "Policy":
@@ -85,6 +77,14 @@ def load_policy(stored: StoredPolicy, *, recompute: bool = False) -> "Policy":
     policy = new_policy(info.design, words, seed=0, recompute=recompute)
     fill(learnt(policy), weights, folder.locate(WEIGHTS))
     return policy.eval()
+
+
+def policy_for_play(stored: StoredPolicy) -> "Policy":
+    """Frozen, and on a GPU if there is one."""
+    from ..training.loop.devices import place
+
+    place(policy := load_policy(stored).requires_grad_(False))
+    return policy
 
 
 def new_policy(design: Design, words: bytes, seed: int, *, recompute: bool) -> "Policy":

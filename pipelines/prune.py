@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ..schemas.corpus import Manifest, Pack
@@ -91,7 +92,7 @@ def _stale_outputs(job: Job, pack: Pack | None, kept: list[Manifest]) -> Iterato
         (layout.TEXTS, {writer_id(job.settings)}, recordings),
         (layout.QA_BLOCKS, {None}, {*qa.blocks, *(part.key for part in qa.parts)} if qa else ()),
         (layout.SHARDS, {None}, pack.packed if pack else ()),
-        (layout.ACCOUNTS, {None}, {pack and pack.manifest.accounts[:24]}),
+        (layout.ACCOUNTS, {None}, {pack and PurePosixPath(layout.accounts(pack.manifest.accounts)).stem}),
         (layout.CHECKS, {None}, checks),
     ):
         files = {

@@ -12,7 +12,6 @@ from .gate.stage import open_case, standing_verdict
 from .job import Job, Result
 from .progress import progress_bar
 from .releases import make_latest
-from .shards import checksum
 from .stores import Store
 
 
@@ -65,13 +64,14 @@ def _changed(workspace: Store, key: str) -> OmnijarvisError:
 
 
 def _finish(workspace: Store, folder: str, manifest: Manifest, verdict: Verdict) -> None:
-    for name in layout.TOKENIZER_FILES:
-        workspace.copy(f"{layout.tokenizer(manifest.tokenizer.id)}/{name}", f"{folder}/tokenizer/{name}")
+    tokenizer = {name: f"{layout.OWN_TOKENIZER}/{name}" for name in layout.TOKENIZER_FILES}
+    for name, path in tokenizer.items():
+        workspace.copy(f"{layout.tokenizer(manifest.tokenizer.id)}/{name}", f"{folder}/{path}")
     workspace.copy(layout.accounts(manifest.accounts), f"{folder}/{layout.RECORDINGS}")
     workspace.save(f"{folder}/{layout.QUALITY}", verdict)
     workspace.write(f"{folder}/README.md", dataset_card(manifest, verdict).encode())
-    others = [*(f"tokenizer/{name}" for name in layout.TOKENIZER_FILES), layout.RECORDINGS, layout.QUALITY, "README.md"]
+    others = [*tokenizer.values(), layout.RECORDINGS, layout.QUALITY, "README.md"]
     sums = {shard.path: shard.sha256 for shard in manifest.shards}
-    sums |= {path: checksum(workspace, f"{folder}/{path}") for path in others}
+    sums |= {path: workspace.checksum(f"{folder}/{path}") for path in others}
     workspace.write(f"{folder}/SHA256SUMS", "".join(f"{sha256}  {path}\n" for path, sha256 in sums.items()).encode())
     workspace.save(f"{folder}/{layout.MANIFEST}", manifest)

@@ -18,8 +18,9 @@ def open_release(workspace: Store, location: str | None) -> Release:
     if location is None:
         if (latest := latest_release(workspace)) is None:
             raise OmnijarvisError(f"{workspace.root} has no release: run `omnijarvis run` first")
-        location = workspace.locate(layout.release(latest))
-    folder = open_store(location)
+        folder = workspace.below(layout.release(latest))
+    else:
+        folder = open_store(location)
     if (manifest := folder.load(layout.MANIFEST, Manifest)) is None:
         raise UsageError(f"{folder.root} is not a release: it has no {layout.MANIFEST}")
     return Release(folder, manifest)

@@ -1,6 +1,5 @@
 """The shards of the current pack, as later stages find them."""
 
-import hashlib
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -16,11 +15,6 @@ def require_pack(workspace: Store) -> Pack:
     if pack is None:
         raise OmnijarvisError(f"{workspace.root} has no pack: run `omnijarvis pack` first")
     return pack
-
-
-def checksum(store: Store, key: str) -> str:
-    with store.open(key) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # pyright: ignore[reportArgumentType]
 
 
 def intact_shards(
@@ -39,7 +33,7 @@ def intact_shards(
         if marker is None or marker.stamp != stamp:
             marker = workspace.require(layout.shard_marker(key), PackedShard)
         if marker.stamp != stamp:
-            if checksum(workspace, layout.shard(key)) != marker.sha256:
+            if workspace.checksum(layout.shard(key)) != marker.sha256:
                 return None
             marker = replace(marker, stamp=stamp)
             if keep:

@@ -1,8 +1,9 @@
 """The tokenizers of a workspace, and which of them is current."""
 
 import hashlib
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from ..schemas.corpus import TokenizerRef
 from ..schemas.errors import OmnijarvisError, UsageError
 from ..schemas.policy import PolicyInfo
 from ..schemas.stored import Pointer, fingerprint
@@ -15,6 +16,19 @@ if TYPE_CHECKING:
 
 WEIGHTS, CONFIG = layout.TOKENIZER_FILES
 Info = TypeVar("Info", TokenizerInfo, PolicyInfo)
+_loaded: dict[str, "BehaviorTokenizer"] = {}
+
+
+class StoredTokenizer(NamedTuple):
+    info: TokenizerInfo
+    folder: Store
+
+    def weights(self) -> bytes:
+        weights = self.folder.read(WEIGHTS)
+        if tokenizer_id(self.info.architecture, weights) != self.info.id:
+            location = self.folder.locate(WEIGHTS)
+            raise OmnijarvisError(f"{location} is damaged: these are not the weights of tokenizer {self.info.id}")
+        return weights
 
 
 def tokenizer_id(shape: Architecture, weights: bytes) -> str:
@@ -37,33 +51,58 @@ def current_tokenizer(workspace: Store) -> TokenizerInfo | None:
     return pointer and workspace.load(f"{layout.tokenizer(pointer.id)}/{CONFIG}", TokenizerInfo)
 
 
-def require_tokenizer(workspace: Store, trunk_length: int) -> TokenizerInfo:
+def require_tokenizer(workspace: Store, trunk_length: int | None = None) -> StoredTokenizer:
+    """The current one. It fits trunks of `trunk_length`, if that is given."""
     info = current_tokenizer(workspace)
     if info is None:
         raise OmnijarvisError(f"{workspace.root} has no tokenizer: run `omnijarvis train tokenizer` first")
-    if info.architecture.trunk_length != trunk_length:
+    if trunk_length not in (None, info.architecture.trunk_length):
         raise OmnijarvisError(
             f"tokenizer {info.id} is for trunks of {info.architecture.trunk_length} ticks, and these have "
             f"{trunk_length}: run `omnijarvis train tokenizer`, or pick another with --tokenizer"
         )
-    return info
+    return StoredTokenizer(info, workspace.below(layout.tokenizer(info.id)))
 
 
-def read_weights(workspace: Store, info: TokenizerInfo) -> bytes:
-    key = f"{layout.tokenizer(info.id)}/{WEIGHTS}"
-    return _checked(info, workspace.read(key), workspace.locate(key))
+def find_tokenizer(workspace: Store, name: str) -> StoredTokenizer:
+    """`name` is an id in the workspace, or the folder of a tokenizer, a release or a policy."""
+    known = stored_tokenizers(workspace)
+    if found := tokenizer_in(workspace.below(layout.tokenizer(name)) if name in known else open_store(name)):
+        return found
+    raise UsageError(
+        f"{name!r} is neither a tokenizer's folder nor an id in this workspace ({', '.join(known) or 'none'})"
+    )
 
 
-def load_tokenizer(info: TokenizerInfo, weights: bytes) -> "BehaviorTokenizer":
-    """On a GPU, if there is one."""
+def tokenizer_in(folder: Store) -> StoredTokenizer | None:
+    """Of a tokenizer, a release or a policy. A policy's own files have the same names, so its subfolder comes first."""
+    for place in (folder.below(layout.OWN_TOKENIZER), folder):
+        if place.exists(WEIGHTS) and (info := place.load(CONFIG, TokenizerInfo)):
+            return StoredTokenizer(info, place)
+    return None
+
+
+def own_tokenizer(folder: Store, wanted: TokenizerRef) -> StoredTokenizer:
+    """The one in a release's or a policy's folder."""
+    found = tokenizer_in(place := folder.below(layout.OWN_TOKENIZER))
+    if found is None or found.info.id != wanted.id:
+        holds = f"tokenizer {found.info.id}" if found else "no tokenizer"
+        raise OmnijarvisError(f"{place.root} holds {holds}, and the tokens are those of tokenizer {wanted.id}")
+    return found
+
+
+def load_tokenizer(stored: StoredTokenizer) -> "BehaviorTokenizer":
+    """On a GPU, if there is one. A process loads each once."""
     from ..training.loop.devices import best_device, seeded
     from ..training.tokenizer.model import BehaviorTokenizer
     from ..training.weights import fill, learnt
 
-    with seeded(0):
-        model = BehaviorTokenizer(info.architecture)
-    fill(learnt(model), weights, f"tokenizer {info.id}")
-    return model.to(best_device()).eval()
+    if stored.info.id not in _loaded:
+        with seeded(0):
+            model = BehaviorTokenizer(stored.info.architecture)
+        fill(learnt(model), stored.weights(), stored.folder.locate(WEIGHTS))
+        _loaded[stored.info.id] = model.to(best_device()).eval()
+    return _loaded[stored.info.id]
 
 
 def store_tokenizer(workspace: Store, info: TokenizerInfo, weights: bytes) -> None:
@@ -77,7 +116,8 @@ def make_current(workspace: Store, info: TokenizerInfo) -> None:
 
 def pick_tokenizer(workspace: Store, name: str) -> None:
     """Make a tokenizer current, and import it if it is from elsewhere."""
-    info, weights = find_tokenizer(workspace, name)
+    stored = find_tokenizer(workspace, name)
+    info, weights = stored.info, stored.weights()
     if info.architecture.quantizer == "gaussian":
         raise UsageError(
             f"tokenizer {info.id} is a gaussian one: it makes no tokens, and is for `eval tokenizer` alone"
@@ -85,32 +125,3 @@ def pick_tokenizer(workspace: Store, name: str) -> None:
     if info.id not in stored_tokenizers(workspace):
         store_tokenizer(workspace, info, weights)
     make_current(workspace, info)
-
-
-def find_tokenizer(workspace: Store, name: str) -> tuple[TokenizerInfo, bytes]:
-    """`name` is an id in the workspace, or the folder of a tokenizer, a release or a policy."""
-    known = stored_tokenizers(workspace)
-    return (known[name], read_weights(workspace, known[name])) if name in known else _read_folder(name, list(known))
-
-
-def read_tokenizer(store: Store, prefix: str) -> tuple[TokenizerInfo, bytes] | None:
-    """`prefix` is empty, or a folder with its slash."""
-    if store.exists(prefix + WEIGHTS) and (info := store.load(prefix + CONFIG, TokenizerInfo)):
-        return info, _checked(info, store.read(prefix + WEIGHTS), store.locate(prefix + WEIGHTS))
-    return None
-
-
-def _read_folder(name: str, known: list[str]) -> tuple[TokenizerInfo, bytes]:
-    store = open_store(name)
-    # A policy's folder has files of the same names, which are the policy's own.
-    if found := read_tokenizer(store, "tokenizer/") or read_tokenizer(store, ""):
-        return found
-    raise UsageError(
-        f"{name!r} is neither a tokenizer's folder nor an id in this workspace ({', '.join(known) or 'none'})"
-    )
-
-
-def _checked(info: TokenizerInfo, weights: bytes, origin: str) -> bytes:
-    if tokenizer_id(info.architecture, weights) != info.id:
-        raise OmnijarvisError(f"{origin} is damaged: these are not the weights of tokenizer {info.id}")
-    return weights

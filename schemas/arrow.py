@@ -32,6 +32,9 @@ TRUNKS = pa.schema(
 
 TOKENS = pa.schema([("behavior", pa.list_(pa.int16()))], metadata={"format": "1"})
 
+# One row a clip of a video.
+EMBEDDINGS = pa.schema([("embedding", pa.list_(pa.float32()))], metadata={"format": "1"})
+
 # One row a sample, as read back from a shard.
 _SAMPLE_COUNTS = (
     "steps ticks events text_bytes texts rule_texts blank_texts contradictions tokens_out_of_range steps_out_of_order "

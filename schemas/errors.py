@@ -24,6 +24,10 @@ class BudgetError(OmnijarvisError):
     exit_status = 3
 
 
+class NewerFormatError(OmnijarvisError):
+    """A later release wrote the file. It is not damaged, so it must not be made again or passed over."""
+
+
 class BadRecording(Exception):
     """One recording cannot be used: it is quarantined and the others go on.
 

@@ -73,4 +73,4 @@ class PolicyInfo(Document):
     # Fingerprint of the data and settings that it was trained with.
     recipe: str
     # Whether it, or the policy that it started from, has learnt from QA samples.
-    learnt_answers: bool = False
+    learnt_answers: bool

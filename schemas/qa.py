@@ -8,6 +8,7 @@ from .stored import Document
 from .trunks import Span
 
 Category = Literal["knowledge", "reasoning", "planning", "decision"]
+QaSubset = Literal["qa", "decision"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 
 
@@ -46,7 +47,7 @@ class QaPart(msgspec.Struct, frozen=True):
     """The block that becomes one shard."""
 
     key: str
-    subset: Literal["qa", "decision"]
+    subset: QaSubset
     split: str
     samples: int
 

@@ -5,7 +5,7 @@ from typing import ClassVar, TypeVar
 
 import msgspec
 
-from .errors import OmnijarvisError
+from .errors import NewerFormatError, OmnijarvisError
 
 
 class Document(msgspec.Struct, kw_only=True):
@@ -35,12 +35,17 @@ def decode(data: bytes, kind: type[D], origin: str) -> D:
         check_format(msgspec.json.decode(data, type=Document).format, kind.FORMAT, origin)
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        # Only settings refuse an unknown field, and a new setting does not raise the format.
+        if "unknown field" in str(error):
+            raise NewerFormatError(
+                f"{origin} has a setting from a later release ({error}): upgrade omnijarvis"
+            ) from None
         raise OmnijarvisError(f"{origin} is damaged: {error}") from None
 
 
 def check_format(found: int, supported: int, origin: str) -> None:
     if found > supported:
-        raise OmnijarvisError(
+        raise NewerFormatError(
             f"{origin} has format {found}, and this omnijarvis reads up to {supported}: upgrade omnijarvis"
         )
 

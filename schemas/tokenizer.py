@@ -1,5 +1,6 @@
 """What is stored beside a behaviour tokenizer's weights."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
@@ -7,6 +8,10 @@ import msgspec
 from .stored import Document
 
 Quantizer = Literal["fsq", "vq", "gaussian"]
+
+
+def is_code(behavior: Sequence[int], levels: Sequence[int]) -> bool:
+    return len(behavior) == len(levels) and all(0 <= at < size for at, size in zip(behavior, levels, strict=True))
 
 
 class Sight(msgspec.Struct, frozen=True):

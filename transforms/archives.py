@@ -53,8 +53,8 @@ def to_parquet(rows: Sequence[Any], schema: pa.Schema) -> bytes:
 def from_parquet(data: bytes, schema: pa.Schema, origin: str, columns: list[str] | None = None) -> pa.Table:
     """Read a file that `to_parquet` wrote. `origin` names it in errors."""
     try:
-        table = pq.ParquetFile(pa.BufferReader(data)).read(columns, use_threads=False)
-    except (pa.ArrowException, OSError) as error:
+        file = pq.ParquetFile(pa.BufferReader(data))
+        check_format(int((file.metadata.metadata or {}).get(b"format", b"")), int(schema.metadata[b"format"]), origin)
+        return file.read(columns, use_threads=False)
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise OmnijarvisError(f"{origin} is damaged: {error}") from None
-    check_format(int(table.schema.metadata[b"format"]), int(schema.metadata[b"format"]), origin)
-    return table

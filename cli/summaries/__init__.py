@@ -2,10 +2,11 @@
 
 from argparse import Namespace
 
+from ...pipelines.job import Result
 from .evaluations import evaluation_lines
 from .stages import stage_lines
 from .views import VIEWS, job_lines, sample_lines
-from .words import Lines, Result
+from .words import Lines
 
 
 def summarise(arguments: Namespace, result: Result) -> Lines:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from ...pipelines.job import Result
 from ...transforms.evaluation.table import table_of
-from .words import Lines, Result, count, dollars
+from .words import Lines, count, dollars
 
 
 def evaluation_lines(suite: str, result: Result) -> Lines:

@@ -2,8 +2,9 @@
 
 from rich.filesize import decimal as size
 
+from ...pipelines.job import Result
 from ...transforms.wording import TINY_NOTE
-from .words import Lines, Result, count, dollars, holdings, reasons
+from .words import Lines, count, dollars, holdings, reasons
 
 
 def stage_lines(stage: str, result: Result) -> Lines:

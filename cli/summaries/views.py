@@ -4,10 +4,11 @@ from collections import Counter
 
 from rich.filesize import decimal as size
 
+from ...pipelines.job import Result
 from ...schemas.actions import TICKS_PER_SECOND
 from ...transforms.counting import summed
 from ...transforms.wording import duration, duration_of_ticks
-from .words import Lines, Result, count, dollars, holdings, reasons
+from .words import Lines, count, dollars, holdings, reasons
 
 _LISTED = 20
 _TRAITS = {"version": "recorder", "task": "task", "agent": "played by"}

@@ -1,11 +1,10 @@
 """What the summaries share."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from ...pipelines.job import Result
 from ...transforms.wording import duration
 
-Result = dict[str, Any]
 Lines = Iterator[str]
 
 

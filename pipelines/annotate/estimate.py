@@ -4,6 +4,7 @@ import functools
 
 from ...schemas.llm import OpenBatch
 from ...schemas.recordings import Entry
+from ...transforms.counting import evenly
 from ...transforms.forecast import typical_window
 from ...transforms.llm.costs import Weighted
 from ...transforms.llm.writer import Writer
@@ -25,7 +26,7 @@ def text_requests(job: Job, writer: Writer, ingested: list[Entry], trunks: int, 
 def _known(job: Job, writer: Writer, ingested: list[Entry]) -> Weighted:
     workspace = job.workspace
     pending = lacking(workspace, ingested, functools.partial(layout.texts, writer_id(job.settings)))
-    sample = pending[:: -(-len(pending) // _SAMPLE) or 1]
+    sample = evenly(pending, _SAMPLE)
     requests = {
         request.key: request
         for drafts in workspace.overlap(

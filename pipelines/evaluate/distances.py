@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from safetensors import numpy as safetensors
 
+from ...schemas.arrow import EMBEDDINGS
 from ...schemas.errors import UsageError
 from ...schemas.play import Episode, Suite
 from ...schemas.settings import TRUNK_LENGTHS
 from ...schemas.stored import fingerprint
+from ...transforms.archives import to_parquet
 from ...transforms.evaluation.fsd import CLIP_LENGTH, Embeddings, embedded_ticks, fsd_figures
 from ...transforms.recorder import LOADING_FRAMES
 from ...transforms.video.pictures import Pixels
@@ -19,8 +20,8 @@ from ..hub import model_folder
 from ..job import Result
 from ..play.clips import VideoFile, clips_of, videos_in
 from ..progress import progress_bar
-from ..shards import checksum
 from ..stores import Store, open_parent
+from ..trunks import read_table
 
 # Raise it when the same video and encoder would give other embeddings.
 _VERSION = 1
@@ -38,15 +39,12 @@ class ClipEncoder:
     def __init__(self, workspace: Store, choice: EncoderChoice) -> None:
         from ...training.play.embedders import mineclip, stand_in
 
-        self._workspace, self.clip_length, self.is_mineclip = (
-            workspace,
-            choice.clip_length or CLIP_LENGTH,
-            bool(choice.mineclip),
-        )
+        self._workspace = workspace
+        self.clip_length, self.is_mineclip = choice.clip_length or CLIP_LENGTH, bool(choice.mineclip)
         if self.clip_length not in TRUNK_LENGTHS:
             raise UsageError(f"a clip has {TRUNK_LENGTHS[0]} to {TRUNK_LENGTHS[-1]} frames")
         if choice.mineclip:
-            self.name, self._id = "MineCLIP", checksum(*open_parent(choice.mineclip))
+            self.name, self._id = "MineCLIP", _checksum(choice.mineclip)
             self._embed = mineclip(Path(choice.mineclip))
         else:
             name = choice.stand_in or STAND_IN
@@ -54,12 +52,15 @@ class ClipEncoder:
                 str(Path(name).resolve()) if Path(name).is_dir() else name, None, "FSD's stand-in encoder"
             )
             self.name, self._embed = f"{name}, a stand-in for MineCLIP", stand_in(folder)
-            self._id = [checksum(*open_parent(str(path))) for path in sorted(folder.glob("*.safetensors"))]
+            self._id = [_checksum(str(path)) for path in sorted(folder.glob("*.safetensors"))]
 
     def of_clips(self, clips: Iterable[Pixels]) -> Embeddings:
         """A clip that is short is left out."""
+        from ...training.loop.devices import steady
+
         ticks = embedded_ticks(self.clip_length)
-        return np.array([self._embed(clip[ticks]) for clip in clips if len(clip) == self.clip_length], np.float32)
+        with steady():
+            return np.array([self._embed(clip[ticks]) for clip in clips if len(clip) == self.clip_length], np.float32)
 
     def of_videos(self, videos: Sequence[VideoFile], skip: int = 0) -> Embeddings:
         parts = []
@@ -90,12 +91,18 @@ class ClipEncoder:
         }
 
     def _of_video(self, video: VideoFile, skip: int) -> Embeddings:
-        key = layout.embeddings(fingerprint(_VERSION, self._id, self.clip_length, skip, checksum(*video)))
+        store, name = video
+        key = layout.embeddings(fingerprint(_VERSION, self._id, self.clip_length, skip, store.checksum(name)))
         if self._workspace.exists(key):
-            return safetensors.load(self._workspace.read(key))["clips"]
+            return np.array([row["embedding"] for row in read_table(self._workspace, key, EMBEDDINGS)], np.float32)
         embeddings = self.of_clips(clips_of(video, self.clip_length, skip=skip))
-        self._workspace.write(key, safetensors.save({"clips": embeddings}))
+        self._workspace.write(key, to_parquet([{"embedding": one} for one in embeddings.tolist()], EMBEDDINGS))
         return embeddings
+
+
+def _checksum(location: str) -> str:
+    store, name = open_parent(location)
+    return store.checksum(name)
 
 
 def joined(parts: Iterable[Embeddings]) -> Embeddings:

@@ -6,12 +6,12 @@ from random import Random
 from ...schemas.errors import OmnijarvisError, UsageError
 from ...schemas.play import Assignment, CodePlayer, Task
 from ...schemas.stored import fingerprint
+from ...schemas.trunks import Span
 from ...transforms.evaluation.fsd import fsd_figures
 from ...transforms.evaluation.shares import task_row
 from ...transforms.evaluation.suite import world_seed
 from ..job import Job, Result
 from ..play.arena import play_all
-from ..play.command import codes_of
 from ..play.models import decoder_models
 from ..train.tokenizer import tokenizer_data
 from ..trunks import read_frames, read_trunks
@@ -27,20 +27,8 @@ def evaluate_videos(job: Job, videos: str, reference: str, choice: EncoderChoice
     encoder, started = ClipEncoder(job.workspace, choice), time.monotonic()
     figures = fsd_figures(encoder.at(videos), encoder.at(reference))
     rate = (figures["clips"] + figures["reference_clips"]) * encoder.clip_length / (time.monotonic() - started)
-    board = {
-        "tasks": [task_row("videos", figures["clips"], 0) | figures],
-        "groups": [],
-        "overall": None,
-        "baselines": {},
-    }
-    return {
-        "suite": "fsd",
-        "measure": "fsd",
-        "encoder": encoder.name,
-        "fsd": figures["fsd"],
-        **board,
-        "steps_per_second": round(rate, 1),
-    }
+    board = _board([task_row("videos", figures["clips"], 0) | figures], encoder)
+    return board | {"fsd": figures["fsd"], "steps_per_second": round(rate, 1)}
 
 
 def evaluate_decoder(job: Job, options: SuiteOptions, choice: EncoderChoice) -> Result:
@@ -48,25 +36,13 @@ def evaluate_decoder(job: Job, options: SuiteOptions, choice: EncoderChoice) -> 
     if options.world is None:
         raise UsageError("give --videos and --reference, or --env for the tokenizer's reconstruction and sampling FSD")
     models, workspace, rng = decoder_models(job, options.policy), job.workspace, Random(0)
-    shape, data = models.tokenizer_info.architecture, tokenizer_data(job)
+    shape = models.tokenizer_info.architecture
     encoder = ClipEncoder(workspace, choice._replace(clip_length=shape.trunk_length))
-    split, wanted = "validation" if data["validation"] else "train", options.episodes or _EPISODES
-    places = [(one.entry.key, number) for one in data[split] for number in one.trunks]
-    spans = []
-    for key, number in rng.sample(places, len(places)):
-        (trunk,) = read_trunks(workspace, key, slice(number, number + 1))
-        spans += [(key, trunk.frames)] if len(trunk.ticks) == shape.trunk_length else []
-        if len(spans) == wanted:
-            break
-    if len(spans) < 2:
-        raise OmnijarvisError(
-            f"FSD needs two trunks of {shape.trunk_length} ticks, and the {split} split has {len(spans)}"
-        )
+    split, spans = _unseen_trunks(job, shape.trunk_length, options.episodes or _EPISODES, rng)
     reference = encoder.of_clips(read_frames(workspace, *span) for span in spans)
+    clips = (read_frames(workspace, *span, shape.sight.image_size) for span in spans)
     codes = {
-        "reconstruction": codes_of(
-            models, (read_frames(workspace, key, span, shape.sight.image_size) for key, span in spans)
-        ),
+        "reconstruction": models.codes_of(clips),
         "sampling": [[rng.randrange(size) for size in shape.levels] for _ in spans],
     }
     tasks = [Task("reconstruction", "From the code of a real trunk"), Task("sampling", "From a random code")]
@@ -76,9 +52,9 @@ def evaluate_decoder(job: Job, options: SuiteOptions, choice: EncoderChoice) -> 
             world_seed("fsd", number),
             task,
             shape.trunk_length,
-            False,
-            CodePlayer(models.tokenizer_info.id, [code]),
-            True,
+            ends_at_success=False,
+            player=CodePlayer(models.tokenizer_info.id, [code]),
+            filmed=True,
         )
         for task in tasks
         for number, code in enumerate(codes[task.name])
@@ -87,27 +63,32 @@ def evaluate_decoder(job: Job, options: SuiteOptions, choice: EncoderChoice) -> 
         episodes, done = play_all(models, assignments, options.python)
     played = {task.name: [one for one in episodes if one.assignment.task == task] for task in tasks}
     comparable = encoder.is_mineclip and options.world != "crafter" and shape.quantizer == "fsq"
+    published = _PAPER.get(shape.levels if comparable else (), (None, None))
     rows = [
         task_row(name, len(own), 0, sum(bool(one.crash) for one in own))
         | fsd_figures(encoder.of_episodes(own), reference)
         | {"paper": paper}
-        for (name, own), paper in zip(
-            played.items(), _PAPER.get(shape.levels if comparable else (), (None, None)), strict=True
-        )
+        for (name, own), paper in zip(played.items(), published, strict=True)
     ]
-    about = {
-        "suite": "fsd",
-        "measure": "fsd",
-        "encoder": encoder.name,
-        "reference": fingerprint(reference.tobytes()),
-        "scored_on": split,
-    }
-    board = {
-        "tasks": rows,
-        "groups": [],
-        "overall": None,
-        "baselines": {},
-        "done": done,
-        "reused": len(episodes) - done,
-    }
-    return concluded(models, about | board, played)
+    about = {"reference": fingerprint(reference.tobytes()), "scored_on": split}
+    return concluded(models, _board(rows, encoder) | about | {"done": done, "reused": len(episodes) - done}, played)
+
+
+def _unseen_trunks(job: Job, length: int, wanted: int, rng: Random) -> tuple[str, list[tuple[str, Span]]]:
+    """The split, and up to `wanted` of its whole trunks: each as its recording's key and the place of its frames."""
+    data = tokenizer_data(job)
+    split, spans = "validation" if data["validation"] else "train", []
+    places = [(one.entry.key, number) for one in data[split] for number in one.trunks]
+    for key, number in rng.sample(places, len(places)):
+        (trunk,) = read_trunks(job.workspace, key, slice(number, number + 1))
+        spans += [(key, trunk.frames)] if len(trunk.ticks) == length else []
+        if len(spans) == wanted:
+            break
+    if len(spans) < 2:
+        raise OmnijarvisError(f"FSD needs two trunks of {length} ticks, and the {split} split has {len(spans)}")
+    return split, spans
+
+
+def _board(tasks: list[Result], encoder: ClipEncoder) -> Result:
+    about = {"suite": "fsd", "measure": "fsd", "encoder": encoder.name}
+    return about | {"tasks": tasks, "groups": [], "overall": None, "baselines": {}}

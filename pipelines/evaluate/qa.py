@@ -16,7 +16,7 @@ from ...transforms.qa.suite import suite, suite_id
 from .. import layout
 from ..job import Job, Result
 from ..llm.rounds import LlmExchange
-from ..play.command import answer_of
+from ..play.ask import answer_of
 from ..play.models import policy_models
 from ..policies import current_policy
 from ..progress import progress_bar
@@ -37,13 +37,10 @@ def evaluate_qa(job: Job, judge: LlmSettings | None, *, of_policy: bool, policy:
             else:
                 asker, model = asker_for(llm), llm.model
                 exchange.collect_batches()
-                texts = [
-                    content_of(one) for one in exchange.replies([asker.plain(question_of(item)) for item in suite()])
-                ]
-        rate, spent = (
-            (len(texts) if of_policy else exchange.bill.answered) / (time.monotonic() - started),
-            [exchange.spending()],
-        )
+                requests = [asker.plain(question_of(item)) for item in suite()]
+                texts = [content_of(one) for one in exchange.replies(requests)]
+        rate = (len(texts) if of_policy else exchange.bill.answered) / (time.monotonic() - started)
+        spent = [exchange.spending()]
         answers = [marked(item, text) for item, text in zip(suite(), texts, strict=True)]
         if judge:
             answers = _judged(replace(job, settings=msgspec.structs.replace(job.settings, llm=judge)), answers, spent)
@@ -66,7 +63,7 @@ def _policy_answers(job: Job, name: str | None) -> tuple[str, list[str]]:
         for item in suite():
             texts.append(answer_of(models, question_of(item)[-1].text))
             advance(len(texts))
-    return f"policy {models.told('').policy}", texts
+    return f"policy {models.policy_info.id}", texts
 
 
 def _judged(job: Job, answers: list[Answer], spent: list[Result]) -> list[Answer]:

@@ -3,11 +3,10 @@
 import time
 
 from ...schemas.errors import OmnijarvisError, UsageError
-from ...schemas.tokenizer import TokenizerInfo
 from ...transforms.evaluation.shares import task_row
 from ..job import Job, Result
 from ..selection import Selected
-from ..tokenizers import current_tokenizer, find_tokenizer, load_tokenizer, stored_tokenizers
+from ..tokenizers import StoredTokenizer, current_tokenizer, find_tokenizer, load_tokenizer, stored_tokenizers
 from ..train.tokenizer import tokenizer_data
 
 _FRAMES = 2**19
@@ -22,7 +21,7 @@ def evaluate_tokenizer(job: Job, name: str | None) -> Result:
     if not (names := [name] if name else [one.id for one in fitting]):
         raise OmnijarvisError(f"{job.workspace.root} has no tokenizer for its trunks: run `omnijarvis train tokenizer`")
     started = time.monotonic()
-    tasks = [_scored(job, *find_tokenizer(job.workspace, one), data[split]) for one in names]
+    tasks = [_scored(job, find_tokenizer(job.workspace, one), data[split]) for one in names]
     rate = sum(task["ticks"] for task in tasks) / (time.monotonic() - started)
     first = {key: tasks[0][key] for key in ("loss", "loss_shuffled_codes", "codebook_usage", "perplexity")}
     return {
@@ -35,22 +34,24 @@ def evaluate_tokenizer(job: Job, name: str | None) -> Result:
     }
 
 
-def _scored(job: Job, info: TokenizerInfo, weights: bytes, play: list[Selected]) -> Result:
+def _scored(job: Job, tokenizer: StoredTokenizer, play: list[Selected]) -> Result:
+    from ...training.loop.devices import steady
     from ...training.tokenizer.scoring import score
     from ..examples import trunks_of
 
+    info = tokenizer.info
     shape, length = info.architecture, play[0].entry.trunk_length
     if shape.trunk_length != length:
         raise UsageError(f"tokenizer {info.id} is for trunks of {shape.trunk_length} ticks, and these have {length}")
     trunks = trunks_of(job.workspace, [(one.entry.key, one.trunks) for one in play], shape)
-    figures = score(load_tokenizer(info, weights), trunks, _FRAMES)._asdict()
+    with steady():
+        figures = score(load_tokenizer(tokenizer), trunks, _FRAMES)._asdict()
+    gain = 1 - figures["loss"] / figures["loss_shuffled_codes"] if figures["loss_shuffled_codes"] else 0.0
     return {
         **task_row(info.id, figures.pop("trunks"), figures.pop("helped")),
         "preset": info.preset,
         "quantizer": shape.quantizer,
         "levels": None if shape.quantizer == "gaussian" else shape.levels,
         **figures,
-        "gain": round(1 - figures["loss"] / figures["loss_shuffled_codes"], 4)
-        if figures["loss_shuffled_codes"]
-        else 0.0,
+        "gain": round(gain, 4),
     }

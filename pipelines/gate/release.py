@@ -4,13 +4,13 @@ import tempfile
 from dataclasses import replace
 
 from ...schemas.corpus import Manifest
-from ...schemas.errors import OmnijarvisError, UsageError
+from ...schemas.errors import NewerFormatError, OmnijarvisError, UsageError
 from ...schemas.quality import Accounts, Verdict
 from .. import layout
 from ..job import Job, Result
 from ..releases import open_release
 from ..stores import Store, open_store
-from ..tokenizers import read_tokenizer
+from ..tokenizers import own_tokenizer
 from .reading import ShardFile, load_readings, load_rows, read_back
 from .stage import read_accounts, verdict_result
 
@@ -32,7 +32,7 @@ def validate_release(job: Job) -> Result:
         done = read_back(replace(job, workspace=scratch), release, manifest, shards)
         rows, readings = load_rows(scratch, manifest, shards), load_readings(scratch, manifest, shards)
     accounts = read_accounts(release, layout.RECORDINGS, manifest)
-    files = {layout.RECORDINGS: accounts is not None, "tokenizer": _has_its_tokenizer(release, manifest)}
+    files = {layout.RECORDINGS: accounts is not None, layout.OWN_TOKENIZER: _has_its_tokenizer(release, manifest)}
     # A loader that is given `shards/*` would take these too.
     files |= dict.fromkeys({f"{layout.SHARDS}/{name}" for name in _tars(release)} - {one.key for one in shards}, False)
     evidence = Evidence(manifest, rows, readings, accounts or Accounts([]), files)
@@ -46,7 +46,8 @@ def _tars(release: Store) -> list[str]:
 
 def _has_its_tokenizer(release: Store, manifest: Manifest) -> bool:
     try:
-        found = read_tokenizer(release, "tokenizer/")
+        return bool(own_tokenizer(release, manifest.tokenizer).weights())
+    except NewerFormatError:
+        raise
     except OmnijarvisError:
         return False
-    return found is not None and found[0].id == manifest.tokenizer.id

@@ -66,9 +66,7 @@ def _stored(workspace: Store, listing: Listing, digest: str, settings: IngestSet
 
 
 def _sha256(file: BinaryIO) -> str:
-    digest = hashlib.sha256()
-    while chunk := file.read(1 << 18):
-        digest.update(chunk)
+    digest = hashlib.file_digest(file, "sha256")  # pyright: ignore[reportArgumentType]
     file.seek(0)
     return digest.hexdigest()
 

@@ -21,9 +21,10 @@ from ...transforms.llm.rejections import STAND_INS, Rejection, rejection_of
 from ...transforms.llm.replies import is_completion, usage_of
 from .. import layout
 from ..job import Job
+from .bill import Bill
 from .cache import store_reply
 from .endpoint import Endpoint
-from .ledger import Bill, Ledger
+from .ledger import Ledger
 from .wire import Dialect, client_for, parse_body
 
 _log = logging.getLogger(__name__)
@@ -178,8 +179,7 @@ class Batcher:
                 replies.append((entry["custom_id"], limit.max_tokens, stand_in))
             elif rejection.meaning not in {setback.meaning for setback in setbacks}:
                 setbacks.add(rejection)
-        for _ in self._workspace.overlap(lambda one: store_reply(self._workspace, self._bill, *one), replies):
-            pass
+        self._workspace.for_each(lambda one: store_reply(self._workspace, self._bill, *one), replies)
         for usage, dollars in charges:
             self._bill.add(usage, dollars)
         self._close(record, sum(dollars for _, dollars in charges))

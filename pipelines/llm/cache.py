@@ -6,7 +6,7 @@ from ...schemas.llm import Reply, Request
 from ...transforms.llm.replies import answers
 from .. import layout
 from ..stores import Store
-from .ledger import Bill
+from .bill import Bill
 
 
 def cached_reply(workspace: Store, request: Request) -> Reply | None:

@@ -15,9 +15,10 @@ from ...transforms.llm.costs import cost_of, worst_usage
 from ...transforms.llm.rejections import STAND_INS, Rejection, rejection_of, retry_after
 from ...transforms.llm.replies import is_completion, usage_of
 from ..job import Job
+from .bill import Bill
 from .cache import store_reply
 from .endpoint import Endpoint
-from .ledger import Bill, Ledger
+from .ledger import Ledger
 from .pacing import Pacer
 from .wire import Dialect, client_for, parse_body
 

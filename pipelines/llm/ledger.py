@@ -3,12 +3,10 @@
 import math
 import threading
 import uuid
-from collections import Counter
 
 from ...schemas.errors import BudgetError
 from ...schemas.llm import LedgerAccount
 from ...schemas.stored import fingerprint
-from ...transforms.llm.replies import Usage
 from .. import layout
 from ..stores import Store
 
@@ -96,28 +94,3 @@ class Ledger:
     @property
     def _file(self) -> str:
         return f"{self._folder}/{self.account}.json"
-
-
-class Bill:
-    """What one stage used, for its report."""
-
-    def __init__(self, stage: str) -> None:
-        self.stage = stage
-        self.counts = Counter[str]()
-        self.dollars = 0.0
-        # The keys of the replies that it has put into the cache.
-        self.cached: set[str] = set()
-        self._lock = threading.Lock()
-
-    @property
-    def answered(self) -> int:
-        return self.counts["llm_requests"]
-
-    def add(self, usage: Usage | None, dollars: float, *, answered: bool = True) -> None:
-        """Without `usage`, `dollars` is the worst case."""
-        with self._lock:
-            self.dollars += dollars
-            self.counts["llm_requests"] += answered
-            self.counts.update(
-                {"input_tokens": usage.input, "output_tokens": usage.output} if usage else {"unmetered": 1}
-            )

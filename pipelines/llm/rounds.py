@@ -12,9 +12,9 @@ from .. import layout
 from ..job import Job, Result
 from ..progress import progress_bar
 from ..runner import Work, run_each
+from .bill import Bill
 from .cache import cached_reply
 from .endpoint import Endpoint
-from .ledger import Bill
 
 _log = logging.getLogger(__name__)
 Unanswered = Callable[[], Iterator[Request]]

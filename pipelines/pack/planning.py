@@ -58,7 +58,7 @@ def plan_pack(job: Job, catalog: Catalog, *, keep: bool = True) -> PackPlan:
     workspace, settings = job.workspace, job.settings.corpus
     selected = select(job, "corpus", catalog, keep=keep)
     entries = [one.entry for one in selected]
-    tokenizer = require_tokenizer(workspace, entries[0].trunk_length)
+    tokenizer = require_tokenizer(workspace, entries[0].trunk_length).info
     inputs = Inputs(tokenizer.id, writer_id(job.settings), settings.window)
     for stage, output in (
         ("tokenize", functools.partial(layout.tokens, inputs.tokenizer)),

@@ -5,24 +5,24 @@ from itertools import islice
 
 from ...schemas.errors import BadRecording, UsageError
 from ...schemas.trunks import FRAME_SIZE
+from ...transforms.names import VIDEO_EXTENSIONS
 from ...transforms.video.decode import open_video
 from ...transforms.video.pictures import Pixels, Strip, picture_of, strip_frames
 from ..stores import Store, open_parent, open_store
 
-_EXTENSIONS = (".mp4", ".mkv", ".mov", ".webm", ".avi", ".m4v")
 # A store, and a video's key in it.
 VideoFile = tuple[Store, str]
 
 
 def videos_in(location: str) -> list[VideoFile]:
     """A video, or all of those below a folder. There is at least one."""
-    if location.lower().endswith(_EXTENSIONS):
+    if location.lower().endswith(VIDEO_EXTENSIONS):
         store, name = open_parent(location)
         found = [(store, name)] if store.exists(name) else []
     else:
         store = open_store(location)
         names = (name for name in sorted(store.files("")) if not name.rpartition("/")[2].startswith("."))
-        found = [(store, name) for name in names if name.lower().endswith(_EXTENSIONS)]
+        found = [(store, name) for name in names if name.lower().endswith(VIDEO_EXTENSIONS)]
     if not found:
         raise UsageError(f"there is no video at {location}")
     return found

@@ -40,7 +40,7 @@ def play_and_store(
     models: PlayModels, world: "Bridge", assignment: Assignment, tell: Callable[[Plan], None] | None = None
 ) -> Episode:
     """`tell` is given each plan as it is made."""
-    from ...training.loop.devices import threads
+    from ...training.loop.devices import steady
     from ...training.play.episodes import play_episode
 
     workspace, id_, orders = models.job.workspace, episode_id(assignment), assignment.player
@@ -49,7 +49,7 @@ def play_and_store(
     rate = _CRAFTER_RATE if assignment.world == "crafter" else TICKS_PER_SECOND
     # Where they belong depends on how the episode ends.
     with tempfile.TemporaryFile() as shown, tempfile.TemporaryFile() as video, tempfile.TemporaryFile() as log:
-        with ExitStack() as writers, threads(models.threads):
+        with ExitStack() as writers, steady(models.threads):
             show = writers.enter_context(video_writer(shown, rate, crf="25"))
             record = writers.enter_context(recorder(agent, video, log))
 

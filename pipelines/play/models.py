@@ -2,23 +2,26 @@
 
 import functools
 import logging
-import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...schemas.errors import OmnijarvisError
 from ...schemas.play import Assignment, CodePlayer, PolicyPlayer
-from ...schemas.policy import Pretrained
+from ...schemas.policy import PolicyInfo, Pretrained
+from ...schemas.settings import PlaySettings
 from ...schemas.texts import RULES
 from ...schemas.tokenizer import TokenizerInfo
 from ...schemas.trunks import Inventory
+from ...training.loop.plans import cores
+from ...transforms.llm.writer import Writer
 from ...transforms.text.rules import write_window
+from ...transforms.video.pictures import Pixels
 from ...transforms.windows import window_after
 from ..annotate.writers import model_writer, writer_id
 from ..job import Job
 from ..llm.rounds import LlmExchange
-from ..policies import StoredPolicy, find_policy, load_policy, own_tokenizer
-from ..tokenizers import current_tokenizer, load_tokenizer, read_weights
+from ..policies import StoredPolicy, find_policy, policy_for_play
+from ..tokenizers import StoredTokenizer, load_tokenizer, require_tokenizer
 
 if TYPE_CHECKING:
     from ...training.play.players import Player
@@ -26,9 +29,8 @@ if TYPE_CHECKING:
     from ...training.tokenizer.model import BehaviorTokenizer
 
 _log = logging.getLogger(__name__)
-# A process loads each model once.
+# A process loads each once.
 _policies: dict[str, "Policy"] = {}
-_tokenizers: dict[str, "BehaviorTokenizer"] = {}
 
 
 @dataclass(frozen=True)
@@ -36,46 +38,41 @@ class PlayModels:
     """It names its models and holds none, so it can be sent to a worker."""
 
     job: Job
-    tokenizer_info: TokenizerInfo
+    stored_tokenizer: StoredTokenizer
     # None if only the decoder plays.
     stored: StoredPolicy | None
 
     @property
-    def policy(self) -> "Policy":
-        from ...training.loop.devices import place
+    def policy_info(self) -> PolicyInfo:
+        assert self.stored is not None
+        return self.stored.info
 
+    @property
+    def tokenizer_info(self) -> TokenizerInfo:
+        return self.stored_tokenizer.info
+
+    @property
+    def policy(self) -> "Policy":
         assert self.stored is not None
         if self.stored.info.id not in _policies:
-            place(policy := load_policy(self.stored).requires_grad_(False))
-            _policies[self.stored.info.id] = policy
+            _policies[self.stored.info.id] = policy_for_play(self.stored)
         return _policies[self.stored.info.id]
 
     @property
     def tokenizer(self) -> "BehaviorTokenizer":
-        info, stored = self.tokenizer_info, self.stored
-        if info.id not in _tokenizers:
-            own = stored and own_tokenizer(stored.folder, stored.info.design.tokenizer)[1]
-            _tokenizers[info.id] = load_tokenizer(info, own or read_weights(self.job.workspace, info))
-        return _tokenizers[info.id]
+        return load_tokenizer(self.stored_tokenizer)
 
     @property
     def threads(self) -> int:
-        """Sums differ with the number, and a seed must replay its episode. Small models gain nothing from more."""
-        pretrained = self.stored and isinstance(self.stored.info.design.backbone, Pretrained)
-        return len(os.sched_getaffinity(0)) if pretrained else 1
+        return threads_for(self.stored.info) if self.stored else 1
 
     @property
     def asks_a_model(self) -> bool:
         return self.job.settings.play.rewrite_memory and self.job.settings.llm.active
 
     def told(self, instruction: str) -> PolicyPlayer:
-        assert self.stored is not None
-        settings, shape = self.job.settings.play, self.tokenizer_info.architecture
-        writer = self._writer if settings.rewrite_memory else None
-        every = min(settings.think_every, shape.trunk_length)
-        return PolicyPlayer(
-            self.stored.info.id, self.tokenizer_info.id, instruction, every, settings.temperature, writer
-        )
+        writer = self._writer if self.job.settings.play.rewrite_memory else None
+        return orders_for(self.policy_info, instruction, self.job.settings.play, writer)
 
     def player(self, assignment: Assignment) -> "Player":
         from ...training.play.players import Agent, Imitator, RandomActor
@@ -87,6 +84,11 @@ class PlayModels:
             return Imitator(self.tokenizer, orders.codes, seed)
         return RandomActor(assignment.world, seed)
 
+    def codes_of(self, clips: Iterable[Pixels]) -> list[list[int]]:
+        from ...training.tokenizer.scoring import code_of_clip
+
+        return [code_of_clip(self.tokenizer, clip) for clip in clips]
+
     @functools.cached_property
     def _writer(self) -> str:
         return f"{self.job.settings.llm.model}/{writer_id(self.job.settings)}" if self.asks_a_model else RULES
@@ -96,8 +98,12 @@ class PlayModels:
         """Memories are asked for, cached and budgeted like any text."""
         return LlmExchange(self.job, "memories")
 
+    @functools.cached_property
+    def _model_writer(self) -> Writer | None:
+        return model_writer(self.job.settings.llm)
+
     def _recall(self, counters: dict[str, int], inventory: Inventory) -> str:
-        window, writer = window_after(counters, inventory), model_writer(self.job.settings.llm)
+        window, writer = window_after(counters, inventory), self._model_writer
         if writer is None:
             return write_window(window).memory.text
         with self.exchange as exchange:
@@ -109,13 +115,20 @@ def policy_models(job: Job, name: str | None) -> PlayModels:
     stored = find_policy(job.workspace, name)
     if "caption" in stored.info.design.layout.texts:
         _log.warning("policy %s has learnt with captions, and play has none", stored.info.id)
-    return PlayModels(job, own_tokenizer(stored.folder, stored.info.design.tokenizer)[0], stored)
+    return PlayModels(job, stored.tokenizer(), stored)
 
 
 def decoder_models(job: Job, policy: str | None) -> PlayModels:
     """The current tokenizer, or that of the `policy`."""
-    if policy:
-        return policy_models(job, policy)
-    if (info := current_tokenizer(job.workspace)) is None:
-        raise OmnijarvisError(f"{job.workspace.root} has no tokenizer: run `omnijarvis train tokenizer` first")
-    return PlayModels(job, info, None)
+    return policy_models(job, policy) if policy else PlayModels(job, require_tokenizer(job.workspace), None)
+
+
+def orders_for(info: PolicyInfo, instruction: str, settings: PlaySettings, memory_writer: str | None) -> PolicyPlayer:
+    tokenizer = info.design.tokenizer
+    every = min(settings.think_every, tokenizer.trunk_length)
+    return PolicyPlayer(info.id, tokenizer.id, instruction, every, settings.temperature, memory_writer)
+
+
+def threads_for(info: PolicyInfo) -> int:
+    """A seed must replay its episode, and small models gain nothing from more than one."""
+    return cores() if isinstance(info.design.backbone, Pretrained) else 1

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...schemas.corpus import Sample
-from ...schemas.errors import OmnijarvisError
+from ...schemas.errors import NewerFormatError, OmnijarvisError
 from ...schemas.qa import QaSample
 from ...schemas.quality import Accounts, Verdict
 from ...schemas.recordings import Catalog
@@ -141,6 +141,8 @@ class Gallery:
         """By their first ticks. A report is wanted most when something is broken, so it does without what is lost."""
         try:
             return {trunk.ticks[0]: trunk for trunk in read_trunks(self._workspace, key)}
+        except NewerFormatError:
+            raise
         except (FileNotFoundError, OmnijarvisError):
             return {}
 

@@ -36,8 +36,7 @@ def report(job: Job) -> Result:
         if stale:
             files = _files(job, case, verdict, published, _spent(job, spenders))
             workspace.clear(folder)
-            for _ in workspace.overlap(lambda name: workspace.write(f"{folder}/{name}", files[name]), files):
-                pass
+            workspace.for_each(lambda name: workspace.write(f"{folder}/{name}", files[name]), files)
             workspace.save(f"{folder}/{_MARKER}", inputs)
     return {"done": int(stale), "reused": int(not stale), "path": workspace.locate(f"{folder}/{PAGE}")}
 

@@ -20,6 +20,7 @@ from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.transforms.environments import SubprocessSDKEnvironment
 
 from ...schemas.errors import OmnijarvisError, UsageError
+from ...training.loop.plans import cores
 from ..job import Job, Runner
 from .graph import beam_options, enveloped, expand
 from .work import Work
@@ -60,7 +61,7 @@ def run_locally(job: Job, work: Work[Any], poll: Callable[[], None]) -> None:
 
 
 def _pipeline(runner: Runner, work: Work[Any]) -> beam.Pipeline:
-    workers = min(runner.workers or (_cores() if work.seconds > _SLIGHT_S else 1), len(work.items))
+    workers = min(runner.workers or (cores() if work.seconds > _SLIGHT_S else 1), len(work.items))
     options = beam_options([f"--direct_num_workers={workers}"], runner.beam_args)
     if options.view_as(StandardOptions).runner:
         try:
@@ -89,10 +90,6 @@ def _on_loopback() -> Iterator[None]:
         yield
     finally:
         grpc.server = usual
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _wait(outcomes: queue.SimpleQueue[BaseException | None], poll: Callable[[], None]) -> BaseException | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from ...schemas.errors import OmnijarvisError
 from ...schemas.recordings import Listing
 from ...schemas.trunks import Span
+from ...transforms.counting import evenly
 from ..stores import is_bucket, open_parent
 
 _PIECE = 1 << 16
@@ -14,7 +15,7 @@ _SAMPLE = 32
 
 def line_guesser(listings: Sequence[Listing]) -> Callable[[Listing], int]:
     in_buckets = [one for one in listings if is_bucket(one.log) and one.complete]
-    sample = {one: _guess_lines(one.log) for one in in_buckets[:: -(-len(in_buckets) // _SAMPLE) or 1]}
+    sample = {one: _guess_lines(one.log) for one in evenly(in_buckets, _SAMPLE)}
     lines_a_byte = sum(sample.values()) / (sum(one.size or 0 for one in sample) or 1)
 
     def guess(listing: Listing) -> int:

@@ -1,5 +1,6 @@
 """What every store offers: keys and whole files, as in an object store."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -35,6 +36,9 @@ class Store(ABC):
     @abstractmethod
     def root(self) -> str:
         """The location from which `open_store` makes this store."""
+
+    @abstractmethod
+    def below(self, folder: str) -> "Store": ...
 
     @abstractmethod
     def names(self, folder: str) -> set[str]:
@@ -80,6 +84,10 @@ class Store(ABC):
             raise OmnijarvisError(f"{self.locate(key)} is cut short: delete it and run again")
         return data
 
+    def checksum(self, key: str) -> str:
+        with self.open(key) as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()  # pyright: ignore[reportArgumentType]
+
     def write(self, key: str, data: bytes) -> None:
         with self.create(key) as file:
             file.write(data)
@@ -122,6 +130,9 @@ class Store(ABC):
                     yield ahead.popleft().result()
             while ahead:
                 yield ahead.popleft().result()
+
+    def for_each(self, function: Callable[[T], object], items: Iterable[T]) -> None:
+        deque(self.overlap(function, items), maxlen=0)
 
     def busy(self, stage: str, holder: str = "") -> OmnijarvisError:
         return OmnijarvisError(

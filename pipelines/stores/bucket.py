@@ -6,7 +6,7 @@ import tempfile
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO, ClassVar
 
 from ...schemas.errors import OmnijarvisError, UsageError
@@ -35,19 +35,22 @@ class BucketStore(Store):
     def root(self) -> str:
         return f"{self.scheme}://{self.bucket}/{self.prefix}".rstrip("/")
 
+    def below(self, folder: str) -> Store:
+        return replace(self, prefix=self._name(folder))
+
     def _name(self, key: str) -> str:
         return f"{self.prefix}/{key}" if self.prefix else key
 
-    def _below(self, folder: str, *, deep: bool) -> Iterator[tuple[str, File | None]]:
+    def _listed(self, folder: str, *, deep: bool) -> Iterator[tuple[str, File | None]]:
         prefix = self._name(f"{folder}/" if folder else "")
         return ((name.removeprefix(prefix), file) for name, file in self._list(prefix, deep=deep) if name != prefix)
 
     def names(self, folder: str) -> set[str]:
-        return {name.rstrip("/") for name, _ in self._below(folder, deep=False)}
+        return {name.rstrip("/") for name, _ in self._listed(folder, deep=False)}
 
     def files(self, folder: str) -> dict[str, File]:
         # Web consoles mark a folder with an empty object whose name ends in a slash.
-        return {name: file for name, file in self._below(folder, deep=True) if file and not name.endswith("/")}
+        return {name: file for name, file in self._listed(folder, deep=True) if file and not name.endswith("/")}
 
     def open(self, key: str) -> BinaryIO:
         file = tempfile.TemporaryFile()  # noqa: SIM115

@@ -93,8 +93,7 @@ class GcsStore(BucketStore):
             with suppress(FileNotFoundError), self._bucket(key) as bucket:
                 bucket.delete_blob(self._name(key), retry=_RETRY)
 
-        for _ in self.overlap(delete_one, keys):
-            pass
+        self.for_each(delete_one, keys)
 
 
 def _file(blob: Any) -> File:

@@ -39,6 +39,9 @@ class LocalStore(Store):
     def root(self) -> str:
         return str(self.folder)
 
+    def below(self, folder: str) -> Store:
+        return LocalStore(self.folder / folder)
+
     def names(self, folder: str) -> set[str]:
         try:
             return set(os.listdir(self.folder / folder))

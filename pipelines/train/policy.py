@@ -25,17 +25,17 @@ from ..policies import (
     find_policy,
     load_policy,
     new_policy,
-    own_tokenizer,
     policy_id,
     pretrained_folder,
     store_policy,
     stored_policies,
 )
 from ..releases import Release, open_release
+from ..tokenizers import own_tokenizer
 from .running import Split, exclusive, finish, records, splits_for, train
 
 if TYPE_CHECKING:
-    from ...training.policy.corpus import Pool
+    from ...training.policy.pool import Pool
 
 _SAMPLES_FOR_WORDS = 5000
 _SCORED_SAMPLES = 512
@@ -95,7 +95,8 @@ def policy_for(job: Job, release: Release, start: StoredPolicy | None = None) ->
     )
     if known := next((info for info in stored_policies(job.workspace).values() if info.recipe == recipe), None):
         return known, False
-    own_tokenizer(release.folder, manifest.tokenizer)
+    # It goes into the policy's folder, so damage must show now.
+    own_tokenizer(release.folder, manifest.tokenizer).weights()
     return _train(job, _Order(release, start, splits, design, schedule, recipe)), True
 
 
@@ -117,7 +118,8 @@ def _sharded(settings: PolicySettings) -> bool:
 
 def _train(job: Job, order: _Order) -> PolicyInfo:
     from ...training.loop.feeding import default_workers
-    from ...training.policy.corpus import Mixture, Pool
+    from ...training.policy.mixture import Mixture
+    from ...training.policy.pool import Pool
     from ...training.policy.scoring import Score, score
     from ...training.weights import dump_weights
 
@@ -174,7 +176,7 @@ def _train(job: Job, order: _Order) -> PolicyInfo:
 
 def _words(order: _Order, play: "Pool", qa: "Pool | None") -> bytes:
     """A compact model's vocabulary. The same texts give the same one, so every process and every resumed run agrees."""
-    from ...training.policy.corpus import some_texts
+    from ...training.policy.pool import some_texts
     from ...training.policy.sequences import LABELS
     from ...training.policy.vocabulary import learn_words
 

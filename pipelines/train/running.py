@@ -74,15 +74,15 @@ def train(
 ) -> list[Reading]:
     import torch
 
-    from ...training.loop.devices import threads
+    from ...training.loop.devices import steady
     from ...training.loop.fit import Run, fit
 
     ranks, own, common = launched_ranks(), getattr(job.settings, name), job.settings.training
     folder, seconds = layout.training(recipe), 60 * common.checkpoint_minutes
     run = Run(job.workspace, folder, schedule, own.seed, ranks, workers, seconds, shard, common.compile)
     # One thread, so that `run` gives the same tokens on machines with any number of cores.
-    count = 1 if own.preset == "tiny" else torch.get_num_threads()
-    with threads(count), progress_bar(f"train {name}", schedule.steps, "steps", shown=ranks.leader) as advance:
+    count = 1 if own.preset == "tiny" else None
+    with steady(count), progress_bar(f"train {name}", schedule.steps, "steps", shown=ranks.leader) as advance:
         try:
             return fit(model, batch, validate, run, advance)
         except torch.OutOfMemoryError:

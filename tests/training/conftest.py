@@ -2,14 +2,14 @@ import pytest
 
 from omnijarvis.pipelines.stores import open_store
 from omnijarvis.schemas.training import Schedule
-from omnijarvis.training.loop.devices import seeded, threads
+from omnijarvis.training.loop.devices import seeded, steady
 from omnijarvis.training.loop.fit import Run, fit
 from omnijarvis.training.loop.plans import Ranks
 
 
 @pytest.fixture(autouse=True)
 def _repeatable():
-    with threads(1), seeded(0):
+    with steady(1), seeded(0):
         yield
 
 

@@ -12,7 +12,8 @@ from omnijarvis.pipelines.releases import open_release
 from omnijarvis.pipelines.stores import open_store
 from omnijarvis.schemas.corpus import Shard
 from omnijarvis.schemas.errors import OmnijarvisError
-from omnijarvis.training.policy.corpus import Mixture, Pool
+from omnijarvis.training.policy.mixture import Mixture
+from omnijarvis.training.policy.pool import Pool
 from omnijarvis.transforms.archives import add_member, tar_writer
 from omnijarvis.transforms.video.pictures import unstack_observations
 from tests.conftest import samples_of
@@ -87,7 +88,7 @@ def test_a_shard_that_is_cut_short_or_has_other_tokens_is_refused_by_name(releas
     store, manifest = release
     other = replace(manifest, tokenizer=replace(manifest.tokenizer, id="another"))
     with pytest.raises(
-        OmnijarvisError, match=rf"\.tar has the tokens of tokenizer {manifest.tokenizer.id}, and .* another"
+        OmnijarvisError, match=rf"\.tar is damaged: .* of tokenizer {manifest.tokenizer.id}, and .* another"
     ):
         drawn((store, other), range(2))
     (tmp_path / "shards/1.tar").write_bytes((tmp_path / "shards/1.tar").read_bytes()[:9000])

@@ -15,8 +15,6 @@ T = TypeVar("T")
 
 
 def best_device() -> torch.device:
-    """A GPU if there is one. Outside `mixed_precision`, it is held to true float32."""
-    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
     return torch.device("cuda", torch.cuda.current_device()) if torch.cuda.is_available() else torch.device("cpu")
 
 
@@ -39,15 +37,23 @@ def seeded(seed: int) -> Iterator[None]:
         yield
 
 
+def hold_steady(threads: int) -> None:
+    """Sums come out differently with the number of threads, and on a GPU with TF32 in place of float32."""
+    torch.set_num_threads(threads)
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+
+
 @contextmanager
-def threads(count: int) -> Iterator[None]:
-    """Sums come out differently with the number of threads."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
+def steady(threads: int | None = None) -> Iterator[None]:
+    """Like `hold_steady`, for a while. By default the number of threads stays."""
+    backends, before = torch.backends, torch.get_num_threads()
+    tf32 = backends.cudnn.allow_tf32, backends.cuda.matmul.allow_tf32
+    hold_steady(threads or before)
     try:
         yield
     finally:
         torch.set_num_threads(before)
+        backends.cudnn.allow_tf32, backends.cuda.matmul.allow_tf32 = tf32
 
 
 @contextmanager

@@ -5,7 +5,6 @@ before another does.
 """
 
 import functools
-import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, Protocol, TypeVar
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset
 
 from ...schemas.errors import OmnijarvisError
-from .plans import Ranks
+from .plans import Ranks, cores
 
 MOST_WORKERS = 8
 _PASSES_WORTH_KEEPING = 8
@@ -40,11 +39,11 @@ def shuffled(total: int, *seed: int) -> NDArray[np.int64]:
 
 def default_workers(ranks: Ranks, passes: float, decoded_bytes: int) -> int:
     """0 stands for keeping the decoded data in memory. On a processor, that leaves all the cores to the model."""
-    cores = len(os.sched_getaffinity(0)) // ranks.local_size
+    own = cores() // ranks.local_size
     if torch.cuda.is_available():
-        return max(one for one in (1, 2, 4, MOST_WORKERS) if one <= max(cores - 1, 1))
+        return max(one for one in (1, 2, 4, MOST_WORKERS) if one <= max(own - 1, 1))
     fits = decoded_bytes * ranks.local_size <= _SHARE_OF_MEMORY * psutil.virtual_memory().total
-    return 0 if fits and passes >= _PASSES_WORTH_KEEPING else 1 + (cores > 4)
+    return 0 if fits and passes >= _PASSES_WORTH_KEEPING else 1 + (own > 4)
 
 
 def loaded(batch: Callable[[int], B], numbers: Sequence[int], workers: int) -> Iterator[B]:

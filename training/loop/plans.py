@@ -25,6 +25,11 @@ class Ranks(NamedTuple):
         return self.rank == 0
 
 
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0))
+
+
 def launched_ranks() -> Ranks:
     if "TORCHELASTIC_RUN_ID" not in os.environ:
         return Ranks()

@@ -25,10 +25,6 @@ class Vocabulary:
         return self.words.decode(list(tokens)).strip()
 
     def behavior(self, values: Sequence[int]) -> list[int]:
-        if len(values) != len(self.levels) or any(
-            not 0 <= v < len(at) for v, at in zip(values, self.levels, strict=True)
-        ):
-            raise ValueError(f"{list(values)} is no code of the levels {[len(level) for level in self.levels]}")
         return [level[value] for value, level in zip(values, self.levels, strict=True)]
 
 

@@ -2,11 +2,13 @@
 
 import torch
 
-from ...transforms.video.pictures import Pixels
+from ...transforms.video.pictures import Pixels, as_observed
 from ..loop.devices import device_of, mixed_precision, moved
 from .batches import collate
 from .model import Policy
 from .sequences import Stretch, stretch
+
+LONGEST_ANSWER = 256
 
 
 class Sampler:
@@ -43,5 +45,8 @@ class Sampler:
 
 
 def answer(policy: Policy, question: str, image: Pixels | None, limit: int) -> str:
-    prompt = policy.composer.question(question, image)
+    """`image` is an RGB picture of any size."""
+    prompt = policy.composer.question(
+        question, None if image is None else as_observed(image, policy.backbone.image_size)
+    )
     return Sampler(policy, prompt, 0).text(min(limit, policy.composer.layout.max_tokens - len(prompt) - 1))

@@ -7,7 +7,7 @@ from ...schemas.tokenizer import Architecture, Sight
 from ...schemas.training import Schedule
 
 # Raise it when the same data and settings would give other weights.
-VERSION = 2
+VERSION = 1
 
 
 class Preset(NamedTuple):

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from ..loop.devices import device_of, moved
-from .batches import Trunks
+from ...transforms.video.pictures import Pixels
+from ..loop.devices import device_of, moved, steady
+from .batches import Trunks, example_of
 from .model import BehaviorTokenizer
 
 
@@ -55,6 +57,13 @@ def score(model: BehaviorTokenizer, trunks: Trunks, frames: int) -> Score:
 @torch.no_grad()
 def behavior_tokens(model: BehaviorTokenizer, trunks: Trunks) -> list[list[int]]:
     return model.tokens(_codes(model, trunks, range(trunks.total))).tolist()
+
+
+def code_of_clip(model: BehaviorTokenizer, frames: Pixels) -> list[int]:
+    """Of up to a trunk's length of frames, at the model's size. The encoder does not look at actions."""
+    example = example_of(frames, *np.zeros((3, len(frames)), int))
+    with steady(threads=1):
+        return behavior_tokens(model, Trunks.of([example], model.shape.trunk_length))[0]
 
 
 def _codes(model: BehaviorTokenizer, trunks: Trunks, numbers: Sequence[int]) -> Tensor:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .shares import Z
-
 CLIP_LENGTH = 128
 FRAMES_A_CLIP = 16
 _RESAMPLES = 50
+# For 95 %.
+_Z = 1.96
 # One row a clip.
 Embeddings = NDArray[np.floating[Any]]
 
@@ -35,7 +35,7 @@ def fsd_figures(first: Embeddings, second: Embeddings) -> dict[str, Any]:
     if min(clips.values()) < 2:
         return {"fsd": None, "fsd_interval": None, **clips}
     rng, distance = np.random.default_rng(0), frechet(first, second)
-    half = Z * float(
+    half = _Z * float(
         np.std([frechet(*(rng.choice(one, len(one)) for one in (first, second))) for _ in range(_RESAMPLES)])
     )
     return {

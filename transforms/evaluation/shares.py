@@ -1,10 +1,6 @@
 """Shares of successes, and how sure they are."""
 
-import math
 from typing import Any
-
-# For 95 %.
-Z = 1.96
 
 
 def task_row(name: str, episodes: int, successes: int, crashes: int = 0) -> dict[str, Any]:
@@ -15,8 +11,7 @@ def task_row(name: str, episodes: int, successes: int, crashes: int = 0) -> dict
 
 def wilson(successes: int, trials: int) -> tuple[float, float]:
     """The 95 % interval of a share."""
-    if not trials:
-        return 0.0, 1.0
-    middle = (successes + Z**2 / 2) / (trials + Z**2)
-    half = Z * math.sqrt(successes * (trials - successes) / trials + Z**2 / 4) / (trials + Z**2)
-    return round(max(middle - half, 0), 3), round(min(middle + half, 1), 3)
+    from scipy.stats import binomtest
+
+    low, high = binomtest(successes, trials).proportion_ci(method="wilson") if trials else (0, 1)
+    return round(float(low), 3), round(float(high), 3)

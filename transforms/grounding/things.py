@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..game_data import game
+from ..game_data import OVERWORLD_WOODS, SMELTING, game
 from ..text.deeds import TOOL
 
 Names = frozenset[str]
 
-WOODS = ("oak", "spruce", "birch", "jungle", "acacia", "dark oak")
+WOODS = tuple(wood.replace("_", " ") for wood in OVERWORLD_WOODS)
 # Crafter's names that Minecraft lacks.
 _CRAFTER = ("tree", "wood", "iron", "sapling")
 # The game has things by these names, but a text that uses the word nearly always means something else.
@@ -76,10 +76,6 @@ _SCENERY = re.compile(
     r"stone|cobblestone|granite|diorite|andesite|\w*(dirt|sand|sandstone|grass|fern|leaves|_ore|torch|mushroom|flower)"
     r"|grass_block|gravel|clay|snow|ice|vine|poppy|cactus|sugar_cane|crafting_table|furnace|chest|coal|diamond"
 )
-_SMELTED = {
-    "iron_ore": "iron_ingot", "gold_ore": "gold_ingot", "sand": "glass", "cobblestone": "stone",
-    "potato": "baked_potato", "clay_ball": "brick", "kelp": "dried_kelp", "oak_log": "charcoal",
-}  # fmt: skip
 
 
 class Thing(NamedTuple):
@@ -145,7 +141,4 @@ def mined_from(names: Iterable[str]) -> Names:
 
 def smelted_into(names: Iterable[str]) -> Names:
     """What a furnace gives for these, or they themselves if they come out of one."""
-    made = {_SMELTED.get("oak_log" if name.endswith("_log") else name, f"cooked_{name}") for name in names}
-    return frozenset(
-        made | {name for name in names if name in _SMELTED.values() or name.startswith(("cooked_", "smooth_"))}
-    )
+    return frozenset(made for name in names for raw, made in SMELTING.items() if name in (raw, made))

@@ -2,15 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from ...schemas.qa import QaEntry, QaSample
+from ...schemas.qa import QaEntry, QaSample, QaSubset
 from ...schemas.settings import CorpusSettings
 from ...schemas.stored import fingerprint
 from ..names import split_at, split_of
 from ..samples import halved
-
-Subset = Literal["qa", "decision"]
 
 
 class _Keyed(NamedTuple):
@@ -28,9 +26,9 @@ def split_of_pair(sample: QaSample, settings: CorpusSettings) -> str:
 
 def parts_of(
     entries: Iterable[QaEntry], settings: CorpusSettings, size: int
-) -> Iterator[tuple[Subset, str, list[QaEntry]]]:
+) -> Iterator[tuple[QaSubset, str, list[QaEntry]]]:
     """`size` is the most pairs without an image that a shard holds."""
-    groups: dict[tuple[Subset, str], list[_Keyed]] = defaultdict(list)
+    groups: dict[tuple[QaSubset, str], list[_Keyed]] = defaultdict(list)
     for entry in entries:
         subset = "decision" if entry.sample.category == "decision" else "qa"
         groups[subset, split_of_pair(entry.sample, settings)].append(_Keyed(key_of(entry.sample), entry))

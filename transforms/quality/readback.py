@@ -1,5 +1,6 @@
 """Read a shard as a user would, and note what the gate and the report ask about it."""
 
+import functools
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from typing import BinaryIO
 from ...schemas.corpus import Sample, Subset
 from ...schemas.quality import ShardReading
 from ...schemas.texts import RULES
+from ...schemas.tokenizer import is_code
 from ..grounding.check import check_text
 from ..samples import texts_of, window_of
 from .members import Member, ShardWalk
@@ -58,14 +60,10 @@ def contradictions_in(sample: Sample) -> list[str]:
 
 
 def code_of(behavior: Sequence[int], levels: Sequence[int]) -> int:
-    if len(behavior) != len(levels):
+    """One number for the tokens, or -1 if they are no code."""
+    if not is_code(behavior, levels):
         return -1
-    code = 0
-    for value, level in zip(behavior, levels, strict=True):
-        if not 0 <= value < level:
-            return -1
-        code = code * level + value
-    return code
+    return functools.reduce(lambda code, digit: code * digit[1] + digit[0], zip(behavior, levels, strict=True), 0)
 
 
 def _read_sample(key: str, members: list[Member], levels: Sequence[int]) -> tuple[SampleRow, Sample | None]:

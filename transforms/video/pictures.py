@@ -89,13 +89,13 @@ def strip_frames(jpeg: bytes, size: int = FRAME_SIZE, into: Pixels | None = None
     return simplejpeg.decode_jpeg(jpeg, min_width=size, min_height=1, buffer=into).reshape(-1, size, size, 3)
 
 
-def unstack_observations(jpeg: bytes, count: int, size: int) -> Pixels:
-    """(count, height, width, 3), RGB. They are halved in decoding for as long as both sides keep `size` pixels."""
+def unstack_observations(jpeg: bytes, count: int, size: int | None) -> Pixels:
+    """(count, height, width, 3), RGB. With a `size`, they are halved for as long as both sides keep that."""
     stacked, width = map(int, simplejpeg.decode_jpeg_header(jpeg)[:2])
     height, rest = divmod(stacked, count)
     if rest:
         raise ValueError(f"its {stacked} rows are not those of {count} observations")
-    shrink = next(one for one in (8, 4, 2, 1) if one == 1 or (height % one == 0 and min(height, width) >= one * size))
+    shrink = next((one for one in (8, 4, 2) if size and height % one == 0 and min(height, width) >= one * size), 1)
     pixels = simplejpeg.decode_jpeg(jpeg, min_height=stacked // shrink, min_width=width // shrink)
     return pixels.reshape(count, -1, *pixels.shape[1:])
 

@@ -1,0 +1,71 @@
+"""`show`: what was read from one recording."""
+
+import difflib
+import unicodedata
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from ..schemas.actions import button_names
+from ..schemas.errors import OmnijarvisError, UsageError
+from ..schemas.recordings import Catalog, Entry
+from ..schemas.trunks import FRAME_SIZE, Trunk
+from .catalog import load_catalog
+from .job import Job, Result
+from .status import recording_status
+from .stores import Store
+from .trunks import read_frames, read_trunks
+
+
+def show(job: Job, recording: str, frames_file: Path | None) -> Result:
+    entry = find_recording(job.workspace, load_catalog(job.workspace), recording)
+    assert entry.summary is not None
+    trunks = read_trunks(job.workspace, entry.key)
+    if frames_file is not None:
+        with frames_file.open("wb") as file:
+            header = {
+                "descr": "|u1",
+                "fortran_order": False,
+                "shape": (entry.ticks, FRAME_SIZE, FRAME_SIZE, 3),
+            }
+            np.lib.format.write_array_header_1_0(file, header)
+            for trunk in trunks:
+                file.write(read_frames(job.workspace, entry.key, trunk.frames).data)
+    return {
+        **recording_status(job, entry),
+        "version": entry.listing.version,
+        "task": entry.listing.task,
+        "lines": entry.summary.lines,
+        "kept": entry.ticks,
+        "dropped": entry.summary.dropped,
+        "repairs": entry.summary.repairs,
+        "camera": msgspec.to_builtins(entry.summary.camera),
+        "trunks": [trunk_view(trunk) for trunk in trunks],
+    }
+
+
+def find_recording(workspace: Store, catalog: Catalog, recording: str) -> Entry:
+    """One that was ingested."""
+    entries = catalog.entries
+    entry = entries.get(unicodedata.normalize("NFC", recording))
+    if entry is None:
+        close = [id_ for id_ in entries if recording in id_] or difflib.get_close_matches(recording, entries, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else "`omnijarvis status` lists them"
+        raise UsageError(f"{workspace.root} has no recording {recording!r}; {hint}")
+    if entry.summary is None:
+        raise OmnijarvisError(f"{entry.id} is quarantined: {entry.reason}")
+    return entry
+
+
+def trunk_view(trunk: Trunk) -> Result:
+    return {
+        "ticks": trunk.ticks,
+        "actions": [
+            {"buttons": button_names(buttons), "camera": [pitch, yaw]}
+            for buttons, pitch, yaw in zip(trunk.buttons, trunk.pitch, trunk.yaw, strict=True)
+        ],
+        "events": msgspec.to_builtins(trunk.events),
+        "inventory": trunk.inventory,
+        "screen": trunk.screen,
+    }

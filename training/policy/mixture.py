@@ -1,0 +1,59 @@
+"""Draw a release's samples as the policy's batches."""
+
+import functools
+import math
+from collections.abc import Iterator
+from random import Random
+
+from ...schemas.qa import QaSample
+from ..loop.feeding import MOST_WORKERS
+from .batches import Batch, collate
+from .pool import Pool
+from .sequences import Composer, Stretch, Turn
+
+
+class Mixture:
+    """Interaction samples with QA samples among them, each `qa_weight` times as often as an interaction sample."""
+
+    def __init__(self, play: Pool, qa: Pool, qa_weight: float, composer: Composer, image_size: int) -> None:
+        self._pools, self._composer, self._image_size = (play, qa), composer, image_size
+        self.total = play.total + qa_weight * qa.total
+        self._qa_share = qa_weight * qa.total / self.total
+
+    def keep_in_memory(self) -> None:
+        self._sequences = functools.cache(self._sequences)
+
+    def drawn(self, size: int, seed: int, blank_memory: float, processes: int, number: int) -> Batch:
+        """Batch `number` of endless passes.
+
+        Batches are dealt to lanes in turn, and each lane reads its own part of a pass. A loader's worker serves
+        whole lanes, so the workers fetch different shards.
+        """
+        lanes, rng = MOST_WORKERS * processes, Random(f"{seed}/{number}")
+        turn, lane = divmod(number, lanes)
+        sequences: list[Stretch] = []
+        for slot in range(turn * size, (turn + 1) * size):
+            # The lanes are out of phase, so that even a short run has the right mix.
+            before, after = (int((at + lane / lanes) * self._qa_share) for at in (slot, slot + 1))
+            kind = after - before
+            pool = self._pools[kind]
+            part = math.ceil(pool.total / lanes)
+            epoch, offset = divmod(before if kind else slot - before, part)
+            place = pool.place((lane * part + offset) % pool.total, epoch, seed)
+            sequences += self._sequences(kind, place, not kind and rng.random() < blank_memory)
+        return collate(sequences)
+
+    def fixed(self, limit: int, size: int) -> Iterator[Batch]:
+        """Up to `limit` samples in the mixture's proportions: always the same, and with their memories."""
+        questions = math.ceil(limit * self._qa_share)
+        for kind, (pool, most) in enumerate(zip(self._pools, (max(limit - questions, 1), questions), strict=True)):
+            places = [pool.place(position, 0, 0) for position in range(min(pool.total, most))]
+            for start in range(0, len(places), size):
+                yield collate([one for at in places[start : start + size] for one in self._sequences(kind, at, False)])
+
+    def _sequences(self, kind: int, place: tuple[int, int], forget: bool) -> list[Stretch]:
+        sample, images = self._pools[kind].read(place, self._image_size)
+        if isinstance(sample, QaSample):
+            return [self._composer.pair(sample.question, images[0] if images else None, sample.answer)]
+        turns = (Turn(image, s.caption, s.thought, s.behavior) for image, s in zip(images, sample.steps, strict=True))
+        return list(self._composer.interaction(sample.instruction, "" if forget else sample.memory, turns))

@@ -23,6 +23,14 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see `{self.prog} --help`)")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib import metadata
+
+        print(f"omnijarvis {metadata.version('omnijarvis')}")
+        parser.exit()
+
+
 def parse(argv: list[str]) -> argparse.Namespace:
     split = argv.index("--") if "--" in argv else len(argv)
     arguments = _parser().parse_args(argv[:split])
@@ -38,10 +46,11 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="omnijarvis",
         description="Turn Minecraft gameplay recordings into a corpus for vision-language-action models.",
-        epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 stopped by budget or quota.",
+        epilog="Try `omnijarvis demo`. Exit status: 0 done, 1 failed, 2 wrong usage, 3 stopped by budget or quota.",
         allow_abbrev=False,
     )
     parser.set_defaults(config=None, set=[], tokenizer=None, run_id=None, dry_run=False, release=None)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version of omnijarvis and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, *, pipeline: bool = True) -> argparse.ArgumentParser:
@@ -98,6 +107,10 @@ def _parser() -> argparse.ArgumentParser:
     show = command("show", "tell what was read from one recording", pipeline=False)
     show.add_argument("recording", metavar="RECORDING", help="its id, as `status` lists it")
     show.add_argument("--frames", metavar="FILE.npy", help="write its stored frames as one uint8 RGB array")
+    summary = "copy the built-in prompts into a folder, to edit them and set llm.prompts"
+    prompts = commands.add_parser("prompts", help=summary, allow_abbrev=False)
+    prompts.add_argument("folder", metavar="FOLDER", help="files that are there already stay as they are")
+    prompts.add_argument("--json", action="store_true", help="print one JSON object")
     return parser
 
 
@@ -146,6 +159,9 @@ def _add_source_flags(sub: argparse.ArgumentParser) -> None:
         "--version", dest="versions", action="append", metavar="V", help="only this recorder, as 10.x or 6.13"
     )
     sub.add_argument("--player", dest="players", action="append", metavar="ALIAS", help="only this player")
+    sub.add_argument(
+        "--remove", action="append", default=[], metavar="SOURCE", help="take a source out; its trunks stay stored"
+    )
     sub.add_argument("--retry-quarantined", action="store_true", help="try every quarantined recording again")
 
 

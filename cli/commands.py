@@ -1,6 +1,7 @@
 """From parsed arguments to the function that does the work."""
 
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ..pipelines.gate.stage import check_settings, validate
 from ..pipelines.ingest.stage import SourceOptions, ingest
 from ..pipelines.job import Job, Result, Runner
 from ..pipelines.llm.endpoint import Endpoint
+from ..pipelines.llm.prompts import copy_prompts
 from ..pipelines.pack.stage import pack
 from ..pipelines.plan import plan
 from ..pipelines.prune import prune
@@ -20,7 +22,7 @@ from ..pipelines.publish import publish
 from ..pipelines.qa.order import asker_for
 from ..pipelines.qa.pages import list_pages
 from ..pipelines.qa.stage import qa
-from ..pipelines.remembered import recall, remember
+from ..pipelines.remembered import no_workspace, recall, remember
 from ..pipelines.report.stage import report
 from ..pipelines.run import BEAM_STAGES, run
 from ..pipelines.runner import check_runner
@@ -36,7 +38,16 @@ from .configuration import configure
 from .models import ask, check_launch, evaluate, play, train
 
 _ON_SOURCES = {"run": run, "plan": plan, "ingest": ingest}
-_WITH_MODELS = {"eval": evaluate, "play": play, "ask": ask}
+# Of these, only the demo remembers its settings: what is tried out must not become what the corpus is made with.
+_OTHERS: dict[str, Callable[[Job, Namespace], Result]] = {
+    "demo": lambda job, arguments: demo(job, arguments.episodes, agent=arguments.agent),
+    "eval": evaluate,
+    "play": play,
+    "ask": ask,
+    "prune": lambda job, arguments: prune(job, arguments.keep, delete=arguments.yes),
+    "status": lambda job, _: status(job),
+    "show": lambda job, arguments: show(job, arguments.recording, arguments.frames),
+}
 _STAGES = {
     "tokenize": tokenize,
     "annotate": annotate,
@@ -49,44 +60,42 @@ _STAGES = {
 
 
 def execute(arguments: Namespace) -> Result:
-    workspace, command = open_store(arguments.workspace or arguments.release or ""), arguments.command
-    job = Job(workspace, Settings(), _runner(arguments))
+    command = arguments.command
+    if command == "prompts":
+        return copy_prompts(Path(arguments.folder))
+    job = Job(open_store(arguments.workspace or arguments.release or ""), Settings(), _runner(arguments))
     if arguments.run_id:
         job = replace(job, run_id=arguments.run_id)
     check_runner(job, getattr(arguments, "sources", ()))
     check_launch(arguments)
+    # These two read no workspace.
     if arguments.dry_run:
         return _dry_run(replace(job, settings=configure(job.settings, arguments)), command)
     if command == "validate" and arguments.release:
         return validate_release(replace(job, settings=configure(job.settings, arguments)))
+    return _in_workspace(job, arguments)
+
+
+def _in_workspace(job: Job, arguments: Namespace) -> Result:
+    workspace, command = job.workspace, arguments.command
     new = not workspace.exists(layout.WORKSPACE)
     # With a release or a policy from elsewhere, a new folder will do.
     brought = arguments.release or getattr(arguments, "policy", None)
     if new and command not in (*_ON_SOURCES, "demo", "eval") and not brought:
-        raise UsageError(f"{workspace.root} is not a workspace: `omnijarvis run SOURCE -w` makes one")
+        raise no_workspace(workspace)
     remembered = demo_settings(agent=arguments.agent) if new and command == "demo" else recall(workspace).settings
-    settings = configure(remembered, arguments)
-    job = replace(job, settings=settings)
-    _check(settings, remembered, command)
-    if command in _WITH_MODELS:
-        # What is tried out must not become what the corpus is made with, so nothing is remembered.
-        return _WITH_MODELS[command](job, arguments)
+    job = replace(job, settings=configure(remembered, arguments))
+    _check(job.settings, remembered, command)
+    if command in _OTHERS:
+        return _OTHERS[command](job, arguments)
     if arguments.tokenizer is not None:
         pick_tokenizer(workspace, arguments.tokenizer)
     if command in _ON_SOURCES:
         return _ON_SOURCES[command](job, _source_options(arguments))
-    if command in (*_STAGES, "train"):
-        # A stage that changes nothing must not undo what one beside it has changed.
-        if settings != remembered or new:
-            remember(workspace, settings=settings)
-        return train(job, arguments) if command == "train" else _STAGES[command](job)
-    if command == "prune":
-        return prune(job, arguments.keep, delete=arguments.yes)
-    if command == "demo":
-        return demo(job, arguments.episodes, agent=arguments.agent)
-    if command == "show":
-        return show(job, arguments.recording, Path(arguments.frames) if arguments.frames else None)
-    return status(job)
+    # A stage that changes nothing must not undo what one beside it has changed.
+    if job.settings != remembered or new:
+        remember(workspace, settings=job.settings)
+    return train(job, arguments) if command == "train" else _STAGES[command](job)
 
 
 def _check(settings: Settings, remembered: Settings, command: str) -> None:
@@ -119,4 +128,4 @@ def _dry_run(job: Job, command: str) -> Result:
 def _source_options(arguments: Namespace) -> SourceOptions:
     filters = {name: tuple(values) for name in ("versions", "players") if (values := getattr(arguments, name))}
     limit = {"limit": arguments.limit} if arguments.limit else {}
-    return SourceOptions(arguments.sources, filters | limit, arguments.retry_quarantined)
+    return SourceOptions(arguments.sources, filters | limit, arguments.retry_quarantined, arguments.remove)

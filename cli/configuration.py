@@ -1,7 +1,9 @@
 """Settings: the defaults, then the workspace's, then a file's, then flags."""
 
+import json
 import tomllib
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,21 @@ from ..pipelines.stores import is_bucket
 from ..schemas.errors import UsageError
 from ..schemas.settings import Settings, override
 
+# What was chosen for one size of model, as for a short trial, must not carry over to another.
+_LEFT_TO_PRESET = dict.fromkeys(("steps", "batch_size", "accumulation", "learning_rate"), 0)
 
-def configure(settings: Settings, arguments: Namespace) -> Settings:
+
+def configure(remembered: Settings, arguments: Namespace) -> Settings:
+    settings = _applied(remembered, arguments)
+    resized = [
+        name for name in ("tokenizer", "policy") if getattr(settings, name).preset != getattr(remembered, name).preset
+    ]
+    if resized:
+        settings = _applied(override(remembered, dict.fromkeys(resized, _LEFT_TO_PRESET), ""), arguments)
+    return _with_absolute_paths(settings)
+
+
+def _applied(settings: Settings, arguments: Namespace) -> Settings:
     if arguments.config is not None:
         settings = override(settings, _read(Path(arguments.config)), arguments.config)
     for assignment in arguments.set:
@@ -24,7 +39,11 @@ def configure(settings: Settings, arguments: Namespace) -> Settings:
     for name, value in vars(arguments).items():
         if "." in name and value is not None:
             settings = _assign(settings, name, value, "the command line")
-    # Paths are remembered, so they must mean the same from any working directory.
+    return settings
+
+
+def _with_absolute_paths(settings: Settings) -> Settings:
+    """Paths are remembered, so they must mean the same from any working directory."""
     if settings.llm.prompts:
         settings = _assign(settings, "llm.prompts", str(Path(settings.llm.prompts).expanduser().resolve()), "")
     if settings.policy.pretrained and (folder := Path(settings.policy.pretrained).expanduser()).is_dir():
@@ -48,13 +67,14 @@ def _assign(settings: Settings, name: str, value: Any, origin: str) -> Settings:
 
 
 def _value(settings: Settings, name: str, text: str) -> Any:
-    """As in TOML, except that a setting that is text needs no quotes, and `none` lifts a limit."""
+    """As in TOML or JSON, except that a setting that is text needs no quotes, and `none` lifts a limit."""
     section, _, key = name.partition(".")
     if isinstance(msgspec.to_builtins(settings).get(section, {}).get(key), str):
         return text
     if text == "none":
         return None
-    try:
+    with suppress(tomllib.TOMLDecodeError):
         return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        return text
+    with suppress(ValueError):
+        return json.loads(text)
+    return text

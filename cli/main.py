@@ -43,7 +43,10 @@ def invoke(argv: list[str]) -> int:
 
 def main() -> NoReturn:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    signal.signal(signal.SIGTERM, _terminated)
+    signal.signal(signal.SIGTERM, _stop)
+    # A shell's background job ignores Ctrl-C.
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _stop)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # pyright: ignore[reportAttributeAccessIssue]
     try:
@@ -60,10 +63,10 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
-def _terminated(*_: object) -> NoReturn:
+def _stop(*_: object) -> NoReturn:
     """A scheduler that stops the command gets the same care as Ctrl-C: jobs are cancelled, paid replies kept."""
-    # Airflow signals both the task's process group and the command, and the second must not cut that short.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # A caller may pass on a signal that the whole process group has had, and that must not cut this short.
+    signal.signal(signal.SIGTERM, lambda *_: None)
     raise KeyboardInterrupt
 
 

@@ -1,6 +1,8 @@
 """Optional dependencies."""
 
 import importlib.util
+import shlex
+import sys
 
 from ..schemas.errors import UsageError
 
@@ -11,4 +13,6 @@ def require_extra(extra: str, module: str, purpose: str) -> None:
     except ModuleNotFoundError:
         found = None
     if found is None:
-        raise UsageError(f"{purpose} needs the `{extra}` extra: run `pip install '.[{extra}]'` in the project's folder")
+        # In this very environment, pip takes the name for the installed omnijarvis, wherever that came from.
+        command = shlex.join([sys.executable, "-m", "pip", "install", f"omnijarvis[{extra}]"])
+        raise UsageError(f"{purpose} needs the `{extra}` extra: run `{command}`")

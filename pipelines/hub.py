@@ -1,5 +1,6 @@
 """Pretrained models, from a folder or from the Hugging Face hub."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from ..schemas.errors import UsageError
@@ -19,6 +20,10 @@ def model_folder(name: str, revision: str | None, purpose: str) -> Path:
     from huggingface_hub import constants, snapshot_download
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    if revision:
+        # A commit never changes, so the hub is not asked about one that is here.
+        with suppress(OSError):
+            return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES, local_files_only=True))
     try:
         return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
     except (OSError, ValueError) as error:

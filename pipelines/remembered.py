@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..schemas.errors import UsageError
 from ..schemas.recordings import Remembered
 from . import layout
 from .stores import Store
@@ -15,3 +16,7 @@ def recall(workspace: Store) -> Remembered:
 
 def remember(workspace: Store, **changes: Any) -> None:
     workspace.update(layout.WORKSPACE, replace(recall(workspace), **changes))
+
+
+def no_workspace(place: Store) -> UsageError:
+    return UsageError(f"{place.root} is not a workspace: `omnijarvis run SOURCE -w` makes one")

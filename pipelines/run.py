@@ -19,18 +19,19 @@ BEAM_STAGES = ("ingest", "tokenize", "annotate", "qa", "pack", "validate")
 
 def run(job: Job, options: SourceOptions) -> Result:
     """`release` is None if the pack failed the gate. It still gets its report."""
-    stages = {"ingest": ingest(job, options), "train_tokenizer": ensure_tokenizer(job)}
+    stages = {"ingest": ingest(job, options)}
 
-    def take(stage: Callable[[Job], Result]) -> Result:
+    def take(name: str, stage: Callable[[Job], Result]) -> Result:
         try:
-            return stages.setdefault(stage.__name__, stage(job))
+            return stages.setdefault(name, stage(job))
         except OmnijarvisError as error:
             # What was spent before the failure must still be told.
-            error.details = {"stages": stages | {stage.__name__: error.details}}
+            error.details = {"stages": stages | {name: error.details}}
             raise
 
-    for stage in (tokenize, annotate, qa, pack):
-        take(stage)
-    release = take(publish)["release"] if take(validate)["passed"] else None
-    take(report)
+    take("train_tokenizer", ensure_tokenizer)
+    for name, stage in {"tokenize": tokenize, "annotate": annotate, "qa": qa, "pack": pack}.items():
+        take(name, stage)
+    release = take("publish", publish)["release"] if take("validate", validate)["passed"] else None
+    take("report", report)
     return {"stages": stages, "release": release}

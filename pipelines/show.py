@@ -2,7 +2,6 @@
 
 import difflib
 import unicodedata
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -18,12 +17,12 @@ from .stores import Store
 from .trunks import read_frames, read_trunks
 
 
-def show(job: Job, recording: str, frames_file: Path | None) -> Result:
+def show(job: Job, recording: str, frames_file: str | None) -> Result:
     entry = find_recording(job.workspace, load_catalog(job.workspace), recording)
     assert entry.summary is not None
     trunks = read_trunks(job.workspace, entry.key)
-    if frames_file is not None:
-        with frames_file.open("wb") as file:
+    if frames_file:
+        with open(frames_file, "wb") as file:
             header = {
                 "descr": "|u1",
                 "fortran_order": False,

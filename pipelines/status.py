@@ -8,6 +8,8 @@ from .ingest.stage import tally
 from .job import Job, Result
 from .policies import current_policy
 from .releases import latest_release
+from .remembered import recall
+from .sources import located
 from .tokenizers import current_tokenizer
 
 
@@ -15,10 +17,12 @@ def status(job: Job) -> Result:
     catalog, release = load_catalog(job.workspace), latest_release(job.workspace)
     tokenizer = current_tokenizer(job.workspace)
     entries = sorted([*catalog.entries.values(), *catalog.duplicates], key=lambda entry: entry.id)
+    sources = {source for selection in recall(job.workspace).selections for source in selection.sources}
     return {
         "release": release and job.workspace.locate(layout.release(release)),
         "tokenizer": tokenizer and tokenizer.id,
         "policy": current_policy(job.workspace),
+        "sources": sorted(located(source, job.workspace) for source in sources),
         **tally(catalog),
         "recordings": [recording_status(job, entry) for entry in entries],
     }

@@ -118,10 +118,14 @@ def pick_tokenizer(workspace: Store, name: str) -> None:
     """Make a tokenizer current, and import it if it is from elsewhere."""
     stored = find_tokenizer(workspace, name)
     info, weights = stored.info, stored.weights()
+    check_makes_tokens(info)
+    if info.id not in stored_tokenizers(workspace):
+        store_tokenizer(workspace, info, weights)
+    make_current(workspace, info)
+
+
+def check_makes_tokens(info: TokenizerInfo) -> None:
     if info.architecture.quantizer == "gaussian":
         raise UsageError(
             f"tokenizer {info.id} is a gaussian one: it makes no tokens, and is for `eval tokenizer` alone"
         )
-    if info.id not in stored_tokenizers(workspace):
-        store_tokenizer(workspace, info, weights)
-    make_current(workspace, info)

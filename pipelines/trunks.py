@@ -14,7 +14,7 @@ from ..schemas.recordings import Entry, Ingested
 from ..schemas.texts import Window
 from ..schemas.trunks import FRAME_SIZE, Event, Span, Trunk
 from ..transforms.archives import from_parquet
-from ..transforms.video.pictures import Pixels, stack_observations, strip_frames
+from ..transforms.video.pictures import Pixels, stack_observations, strip_frames, unstack_observations
 from ..transforms.windows import totals, windows_of
 from . import layout
 from .stores import Store
@@ -60,6 +60,11 @@ def read_frames(workspace: Store, key: str, frames: Span, size: int = FRAME_SIZE
     """One trunk's frames, read without the rest of its recording: (ticks, size, size, 3), RGB."""
     with _decoding(workspace, key):
         return strip_frames(workspace.read(layout.trunk_media(key), frames), size, into)
+
+
+def read_observation(workspace: Store, key: str, trunk: Trunk) -> Pixels:
+    with _decoding(workspace, key):
+        return unstack_observations(workspace.read(layout.trunk_media(key), trunk.observation), 1, None)[0]
 
 
 def read_observations(workspace: Store, key: str, trunks: Sequence[Trunk]) -> bytes:

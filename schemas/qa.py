@@ -58,6 +58,8 @@ class QaIndex(Document):
     # Fingerprint of all that it was made from, and of the play alone.
     recipe: str
     play: str
+    # Fingerprint of the model and its prompts, if one was asked.
+    writer: str | None
     parts: list[QaPart]
     # The other blocks that it was made from.
     blocks: list[str]

@@ -1,5 +1,6 @@
 """Compare what the sources list with what the catalog holds, to find what ingest has to do."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -49,6 +50,13 @@ def _shape(listing: Listing, settings: IngestSettings) -> tuple[object, ...]:
         settings.trunk_length,
         settings.keep_idle,
     )
+
+
+def set_aside(catalog: Catalog, unwanted: Callable[[Listing], bool]) -> Catalog:
+    """`reconcile` takes back those that another source lists too."""
+    gone = {id_: entry for id_, entry in catalog.entries.items() if unwanted(entry.listing)}
+    kept = {id_: entry for id_, entry in catalog.entries.items() if id_ not in gone}
+    return replace(catalog, entries=kept, set_aside=catalog.set_aside | gone)
 
 
 def reconcile(

@@ -26,9 +26,13 @@ def merge_selections(
     """Sources add up. Naming one again replaces its filters; filters without a source apply to all."""
     if not sources:
         return [replace(selection, **filters) for selection in remembered]
-    others = [replace(old, sources=tuple(s for s in old.sources if s not in sources)) for old in remembered]
-    merged = [*(old for old in others if old.sources), Selection(tuple(sorted(set(sources))), **filters)]
+    merged = [*without(remembered, sources), Selection(tuple(sorted(set(sources))), **filters)]
     return sorted(merged, key=lambda selection: selection.sources)
+
+
+def without(selections: Sequence[Selection], sources: Sequence[str]) -> list[Selection]:
+    rest = (replace(one, sources=tuple(s for s in one.sources if s not in sources)) for one in selections)
+    return [one for one in rest if one.sources]
 
 
 def filter_terms(selection: Selection) -> str:

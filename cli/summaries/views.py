@@ -1,5 +1,6 @@
 """The commands that tell something."""
 
+import shlex
 from collections import Counter
 
 from rich.filesize import decimal as size
@@ -21,8 +22,9 @@ def _plan(result: Result) -> Lines:
         yield "The latest release is up to date."
     elif result["new_recordings"]:
         yield f"{count(result['new_recordings'], 'recording')} to ingest: about {duration(result['hours'])} of play"
-        yield f"about {size(result['download_bytes'])} to download, and {size(result['disk_bytes'])} of disk"
-        if result["estimated_from"] == "nominal":
+        download = f"{size(result['download_bytes'])} to download, and " if result["download_bytes"] else ""
+        yield f"about {download}{size(result['disk_bytes'])} of disk"
+        if download and result["estimated_from"] == "nominal":
             yield "These are nominal figures. After a run with `--limit 10` they come from your own recordings."
     else:
         yield "Nothing is new to ingest, but later stages have work to do."
@@ -34,10 +36,13 @@ def _plan(result: Result) -> Lines:
         yield f"they come to {dollars(result['cost_usd'])}{worst if result['cost_usd_max'] else ''}"
         if result["budget_usd"] is not None and result["cost_usd"] > result["budget_usd"]:
             yield f"The budget of {dollars(result['budget_usd'])} may stop the run early."
+    elif "token_counts" in result and not result["up_to_date"]:
+        yield "No LLM request is foreseen."
 
 
 def _status(result: Result) -> Lines:
     yield from holdings(result)
+    yield from (f"source: {source}" for source in result["sources"])
     yield f"tokenizer: {result['tokenizer'] or 'none'}"
     yield f"policy: {result['policy'] or 'none'}"
     yield f"release: {result['release'] or 'none'}"
@@ -102,6 +107,12 @@ def _play(result: Result) -> Lines:
     yield from (f"  {name:<10} {result[name]}" for name in ("video", "recording"))
 
 
+def _prompts(result: Result) -> Lines:
+    kept = f", and kept {len(result['kept'])} of yours" if result["kept"] else ""
+    yield f"Copied {count(len(result['copied']), 'file')} into {result['path']}{kept}."
+    yield f"Edit them, and give --set {shlex.quote('llm.prompts=' + result['path'])} to `plan` or `run`."
+
+
 def job_lines(jobs: list[Result]) -> Lines:
     for job in jobs:
         yield job["name"]
@@ -127,6 +138,7 @@ VIEWS = {
     "status": _status,
     "show": _show,
     "prune": _prune,
+    "prompts": _prompts,
     "play": _play,
     "ask": lambda result: iter(result["answer"].splitlines()),
 }

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 from ...schemas.actions import TICKS_PER_HOUR
 from ...schemas.errors import OmnijarvisError, UsageError
 from ...schemas.recordings import Catalog, Entry, Selection
-from ...transforms.cataloguing import Pending, reconcile
-from ...transforms.selecting import choose, merge_selections
+from ...transforms.cataloguing import Pending, reconcile, set_aside
+from ...transforms.selecting import choose, merge_selections, without
 from .. import layout
 from ..catalog import journal_key, load_catalog, save_catalog
 from ..job import Job, Result
 from ..remembered import recall, remember
 from ..runner import Work, run_each
-from ..sources import canonical, list_sources
+from ..sources import came_from, canonical, list_sources
 from ..stores import Store
 from .supervisor import ingest_recording
 
@@ -27,12 +27,13 @@ _NAMED_IN_LOG = 10
 
 @dataclass(frozen=True)
 class SourceOptions:
-    """What one command adds to the sources that the workspace remembers."""
+    """What one command changes about the sources that the workspace remembers."""
 
     sources: Sequence[str] = ()
     # Fields of a Selection.
     filters: dict[str, Any] = field(default_factory=dict)
     retry: bool = False
+    removed: Sequence[str] = ()
 
 
 class Survey(NamedTuple):
@@ -46,15 +47,22 @@ class Survey(NamedTuple):
 def survey(job: Job, options: SourceOptions) -> Survey:
     """What ingest would do. Changes nothing."""
     remembered = recall(job.workspace)
-    if "" in options.sources:
+    if "" in (*options.sources, *options.removed):
         raise UsageError("a source is an empty string")
     sources = [canonical(source, job.workspace) for source in options.sources]
-    selections = merge_selections(remembered.selections, sources, options.filters)
+    removed = [canonical(source, job.workspace) for source in options.removed]
+    known = {source for selection in remembered.selections for source in selection.sources}
+    for source in set(removed) - known:
+        _log.warning("%s is not a source of this workspace: `omnijarvis status` lists them", source)
+    selections = merge_selections(without(remembered.selections, removed), sources, options.filters)
+    if not selections and known:
+        raise UsageError("that would leave the workspace without a source: name another with it")
     if not selections:
         raise UsageError(f"{job.workspace.root} has no sources yet: name a folder, a video or an index")
-    new = set(sources).difference(*(selection.sources for selection in remembered.selections))
-    found = list_sources(job, selections, new)
+    found = list_sources(job, selections, set(sources) - known)
     old = load_catalog(job.workspace)
+    for source in known.intersection(removed):
+        old = set_aside(old, came_from(job, source))
     chosen = choose(found.groups, old.entries)
     if chosen.listed and not chosen.selected:
         raise UsageError(f"none of the {len(chosen.listed):,} listed recordings passes the filters")
@@ -76,8 +84,9 @@ def ingest(job: Job, options: SourceOptions) -> Result:
     with workspace.lease("ingest"):
         still_new = first is not None and not workspace.exists(layout.WORKSPACE)
         selections, catalog, pending, before = first if first and still_new else survey(job, options)
-        remember(workspace, settings=job.settings, selections=selections)
+        # In this order, a source is forgotten only once its recordings have been set aside.
         save_catalog(workspace, catalog)
+        remember(workspace, settings=job.settings, selections=selections)
         if pending:
             pending.sort(key=lambda one: -(one.listing.size or 0))
             function = functools.partial(ingest_recording, workspace, job.settings.ingest)

@@ -85,6 +85,7 @@ class _Build:
         index = QaIndex(
             recipe=order.recipe,
             play=order.play,
+            writer=writer_of(self._asker) if self._asker else None,
             parts=self._parts(taken),
             blocks=[task.key for task in (*asked, *ruled, *played)],
             categories=dict(sorted(Counter(entry.sample.category for entry in taken).items())),

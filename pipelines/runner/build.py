@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 _ROOT = Path(__file__).parents[2]
-_PACKAGES = ("cli", "pipelines", "schemas", "training", "transforms")
+_PACKAGES = ("api", "cli", "pipelines", "schemas", "training", "transforms")
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 

@@ -1,7 +1,7 @@
 """Turn the sources that a user names into listed recordings."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ..job import Job
 from ..stores import Store, is_bucket
 from .buckets import list_bucket
 from .folders import list_path
-from .indexes import is_remote, list_index
+from .indexes import PUBLIC_INDEXES, is_remote, list_index
 
 _log = logging.getLogger(__name__)
 
@@ -46,9 +46,7 @@ def list_sources(job: Job, selections: Sequence[Selection], new: set[str]) -> Fo
 
 
 def _list_source(job: Job, source: str) -> list[Listing]:
-    if not (is_remote(source) or source.startswith("/")):
-        # A source inside the workspace is remembered relative to it, and moves with it.
-        source = job.workspace.locate(source)
+    source = located(source, job.workspace)
     if is_bucket(source) and not source.lower().endswith(".json"):
         return list_bucket(source)
     if is_remote(source):
@@ -57,6 +55,24 @@ def _list_source(job: Job, source: str) -> list[Listing]:
     if path.suffix.lower() == ".json" and path.is_file():
         return list_index(str(path), job.settings.ingest)
     return list_path(path)
+
+
+def came_from(job: Job, source: str) -> Callable[[Listing], bool]:
+    """Tells the recordings of a source, which may have gone."""
+    try:
+        listed = {one.location for one in _list_source(job, source)}
+    except (OmnijarvisError, OSError) as error:
+        # What an index listed may lie anywhere.
+        if source.lower().endswith(".json") or source in PUBLIC_INDEXES:
+            raise OmnijarvisError(f"{for_user(error)}; it is needed to tell which recordings are its own") from None
+        listed = set()
+    place = located(source, job.workspace)
+    return lambda one: one.location in listed or place in (one.video, one.log) or one.video.startswith(f"{place}/")
+
+
+def located(source: str, workspace: Store) -> str:
+    """A source inside the workspace is remembered relative to it, and moves with it."""
+    return source if is_remote(source) or source.startswith("/") else workspace.locate(source)
 
 
 def canonical(source: str, workspace: Store) -> str:

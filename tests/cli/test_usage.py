@@ -65,6 +65,25 @@ def test_flags_beat_the_file_which_beats_the_workspace(workspace, tmp_path):
     assert omnijarvis("pack", "-w", workspace)["done"] == 0
 
 
+def test_what_was_set_for_one_preset_does_not_carry_over_to_another(workspace):
+    def after(*flags):
+        omnijarvis("ingest", "-w", workspace, *flags)
+        stored = json.loads((workspace / "workspace.json").read_bytes())["settings"]["tokenizer"]
+        return stored["steps"], stored["learning_rate"]
+
+    assert after("--set=tokenizer.preset=tiny", "--set=tokenizer.learning_rate=0.5") == (3, 0.5)
+    assert after("--set=tokenizer.steps=3", "--set=tokenizer.preset=small") == (3, 0)
+    assert after("--set=tokenizer.preset=base") == (0, 0)
+
+
+def test_prompts_are_copied_and_edited_ones_kept(tmp_path):
+    assert "window.md" in omnijarvis("prompts", tmp_path / "own")["copied"]
+    (tmp_path / "own/window.md").write_text("Mine: $record")
+    (tmp_path / "own/memory.md").unlink()
+    assert omnijarvis("prompts", tmp_path / "own")["copied"] == ["memory.md"]
+    assert (tmp_path / "own/window.md").read_text() == "Mine: $record"
+
+
 def test_what_follows_two_dashes_goes_to_beam(recordings, tmp_path):
     outcome = attempt("ingest", recordings, "-w", tmp_path, "--", "--direct_num_workers=lots")
     assert (outcome.status, "Beam refuses" in outcome.err) == (2, True)

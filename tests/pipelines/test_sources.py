@@ -88,6 +88,25 @@ def test_filters_and_limit_are_remembered_and_can_be_lifted_for_free(source, w, 
     assert after() == ({A, B, C, other}, 0, 4)
 
 
+def test_a_source_is_removed_even_once_it_has_gone_and_comes_back_for_free(source, w, pair, server):
+    put(source, pair, f"one/{A}", f"one more/{B}", f"one more/{A}")
+    index = serve(server, pair, C)
+    omnijarvis("ingest", source / "one", source / "one more", index, "-w", w)
+
+    def after(*flags):
+        done = omnijarvis("ingest", *flags, "-w", w)["done"]
+        return set(recordings_of(w)), omnijarvis("status", "-w", w)["sources"], done
+
+    assert omnijarvis("plan", "--remove", index, "-w", w)["selected"] == 2
+    assert after("--remove", index) == after() == ({A, B}, [f"{source}/one", f"{source}/one more"], 0)
+    shutil.rmtree(source / "one more")
+    assert after("--remove", source / "one more") == ({A}, [f"{source}/one"], 0)
+    assert "without a source" in attempt("ingest", "--remove", source / "one", "-w", w).err
+    assert after(index, "--remove", source / "one") == ({C}, [index], 0)
+    assert server.requests[f"{C}.mp4"] == 1
+    assert "is not a source" in attempt("ingest", "--remove", source / "one", "-w", w).err
+
+
 def test_a_touched_or_moved_file_is_not_cut_again_but_a_changed_one_is(source, w, pair, tmp_path):
     put(source, pair, A, B)
     omnijarvis("ingest", source, "-w", w)

@@ -73,6 +73,16 @@ def test_questions_grow_to_the_target_and_answers_are_revised_and_checked(qa, se
     assert Counter(map(kind_of, server.requests))["draft"] < 31 + 20
 
 
+def test_a_plan_counts_pairs_again_once_their_prompt_is_edited(qa, tmp_path):
+    qa("--pairs", 10, command="run")
+    prompt = Path(omnijarvis("prompts", tmp_path / "own")["path"], "qa_draft.md")
+    planned = [qa(f"--set=llm.prompts={prompt.parent}", command="plan")["llm_requests"]]
+    prompt.write_text(prompt.read_text() + "\nBe brief.")
+    planned.append(qa(f"--set=llm.prompts={prompt.parent}", command="plan")["llm_requests"])
+    # A draft and a revision for each, and 2.5 requests for the questions.
+    assert planned == [0, 22]
+
+
 def test_it_shares_the_budget_with_annotate_and_goes_on_in_batches(qa, server):
     # A reply costs $0.002 and might cost $0.015, so the budget pays for 30.
     flags = ("--pairs", 12, "--budget-usd", 0.0741, '--set=llm.prices={"gpt-6-luna"={input=0,output=10}}')

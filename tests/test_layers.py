@@ -11,6 +11,7 @@ BANNED = {
     "transforms": {"training", "pipelines", "cli", "torch", "apache_beam"},
     "training": {"pipelines", "cli", "apache_beam"},
     "pipelines": {"cli"},
+    "cli": set(),
 }
 
 
@@ -32,4 +33,4 @@ def test_a_layer_imports_only_from_below(layer):
         for name in imported_by(path)
     }
     assert "schemas" in roots
-    assert not roots & BANNED[layer]
+    assert not roots & {"api", *BANNED[layer]}

@@ -132,7 +132,7 @@ def test_a_stopped_command_cancels_its_job_and_a_killed_one_is_not_doubled(repac
         (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--bucket", "s3://b"), "--bucket must"),
         (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--gpu", "nvidia-l4"), "--gpu needs --image"),
         (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--bucket", "My_Bucket"), "--bucket must"),
-        (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--image", "r/omnijarvis:0.1.0-py3.9-beam2.78.0"), "Python 3.9"),
+        (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--image", "r/omnijarvis:1.0.0-py3.9-beam2.78.0"), "Python 3.9"),
         (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--image", "r/omnijarvis:beam2.50.0"), "Beam 2.50.0"),
         (("vpt:10.x", "-w", "gs://b/w", *FLAGS, "--image", "r/omnijarvis:0.0.1-py3"), "omnijarvis 0.0.1"),
     ],

@@ -1,0 +1,18 @@
+"""The public Python API, which docs/python.md describes. Every other module, and those below this one, are private."""
+
+from ..schemas.errors import OmnijarvisError
+from .datasets import ReleaseDataset
+from .models import Agent, Tokenizer, load_agent, load_tokenizer
+from .stages import run_stage
+from .trunks import read_trunks
+
+__all__ = [
+    "Agent",
+    "OmnijarvisError",
+    "ReleaseDataset",
+    "Tokenizer",
+    "load_agent",
+    "load_tokenizer",
+    "read_trunks",
+    "run_stage",
+]

@@ -1,0 +1,58 @@
+"""A release as a PyTorch dataset."""
+
+import operator
+from bisect import bisect_right
+from itertools import accumulate
+from typing import Any, SupportsIndex, get_args
+
+import msgspec
+import torch
+from torch.utils.data import Dataset
+
+from ..pipelines.releases import open_release
+from ..pipelines.stores import open_store
+from ..schemas.corpus import SPLITS, Subset
+from ..schemas.errors import UsageError
+from ..training.shards import Members, index_shard, observations_of, parse_sample, reading_shard
+from .locations import Location, is_workspace
+
+
+class ReleaseDataset(Dataset[dict[str, Any]]):
+    """One subset and split of the release at `location`, or of the latest one if that is a workspace.
+
+    An item is a sample's JSON with its `key`. One with an image adds `observations`: uint8 RGB, as (steps, height,
+    width, 3).
+    """
+
+    def __init__(self, location: Location, subset: str = "interaction", split: str = "train") -> None:
+        for name, value, choices in (("subset", subset, get_args(Subset)), ("split", split, SPLITS)):
+            if value not in choices:
+                raise UsageError(f"the {name} is one of {', '.join(choices)}, not {value!r}")
+        place = open_store(location)
+        self._folder, self._manifest = open_release(place, None if is_workspace(place) else place.root)
+        self._shards = [one for one in self._manifest.shards if (one.subset, one.split) == (subset, split)]
+        self._starts = [0, *accumulate(one.samples for one in self._shards)]
+        # It holds no open file, so that any kind of worker process can take it.
+        self._members: dict[int, list[Members]] = {}
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        """The release's manifest.json."""
+        return msgspec.json.decode(msgspec.json.encode(self._manifest))
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, index: SupportsIndex) -> dict[str, Any]:
+        position = range(len(self))[operator.index(index)]
+        number = bisect_right(self._starts, position) - 1
+        shard = self._shards[number]
+        with reading_shard(self._folder.locate(shard.path)):
+            if number not in self._members:
+                with self._folder.open(shard.path) as file:
+                    self._members[number] = index_shard(file, shard)
+            key, *spans = self._members[number][position - self._starts[number]]
+            text, jpeg = (self._folder.read(shard.path, span) if span.size else b"" for span in spans)
+            pixels = observations_of(parse_sample(text, shard, self._manifest.tokenizer), jpeg, None)
+        item = {"key": key, **msgspec.json.decode(text)}
+        return item if pixels is None else item | {"observations": torch.from_numpy(pixels)}

@@ -1,0 +1,12 @@
+"""Folders and bucket prefixes, as callers give them."""
+
+import os
+
+from ..pipelines import layout
+from ..pipelines.stores import Store
+
+Location = str | os.PathLike[str]
+
+
+def is_workspace(place: Store) -> bool:
+    return place.exists(layout.WORKSPACE)

@@ -1,0 +1,43 @@
+"""A workspace's trunks, with their frames and actions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..pipelines import layout, trunks
+from ..pipelines.catalog import load_catalog
+from ..pipelines.remembered import no_workspace, recall
+from ..pipelines.show import find_recording, trunk_view
+from ..pipelines.stores import Store, open_store
+from ..pipelines.tokenizers import current_tokenizer
+from ..schemas.recordings import Entry
+from ..transforms.names import split_of
+from .locations import Location, is_workspace
+
+
+def read_trunks(workspace: Location, recording: str | None = None, *, images: bool = True) -> Iterator[dict[str, Any]]:
+    """The trunks of one recording, or of all by their ids, in the order of play.
+
+    Each is as in `omnijarvis show`, with its `recording`, `split` and `behavior`. With `images`, it also has its
+    `frames` and its `observation`, as uint8 RGB arrays.
+    """
+    store = open_store(workspace)
+    if not is_workspace(store):
+        raise no_workspace(store)
+    corpus, catalog, tokenizer = recall(store).settings.corpus, load_catalog(store), current_tokenizer(store)
+    entries = catalog.ingested() if recording is None else [find_recording(store, catalog, recording)]
+    return (
+        {"recording": entry.id, "split": split_of(entry.id, corpus), **trunk}
+        for entry in entries
+        for trunk in _trunks_of(store, entry, tokenizer and tokenizer.id, images)
+    )
+
+
+def _trunks_of(store: Store, entry: Entry, tokenizer: str | None, images: bool) -> Iterator[dict[str, Any]]:
+    tokenized = tokenizer and store.exists(layout.tokens(tokenizer, entry.key))
+    codes = trunks.read_tokens(store, tokenizer, entry.key) if tokenizer and tokenized else [None] * entry.trunks
+    for trunk, code in zip(trunks.read_trunks(store, entry.key), codes, strict=True):
+        view = trunk_view(trunk) | {"behavior": code}
+        if images:
+            view["frames"] = trunks.read_frames(store, entry.key, trunk.frames)
+            view["observation"] = trunks.read_observation(store, entry.key, trunk)
+        yield view

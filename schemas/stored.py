@@ -1,6 +1,7 @@
 """Versioned JSON documents and the fingerprints that address outputs."""
 
 import hashlib
+from contextlib import suppress
 from typing import ClassVar, TypeVar
 
 import msgspec
@@ -31,8 +32,8 @@ def encode(document: Document) -> bytes:
 
 def decode(data: bytes, kind: type[D], origin: str) -> D:
     """Read a stored document. `origin` names the file in errors."""
+    refuse_newer(data, kind, origin)
     try:
-        check_format(msgspec.json.decode(data, type=Document).format, kind.FORMAT, origin)
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         # Only settings refuse an unknown field, and a new setting does not raise the format.
@@ -41,6 +42,11 @@ def decode(data: bytes, kind: type[D], origin: str) -> D:
                 f"{origin} has a setting from a later release ({error}): upgrade omnijarvis"
             ) from None
         raise OmnijarvisError(f"{origin} is damaged: {error}") from None
+
+
+def refuse_newer(data: bytes, kind: type[Document], origin: str) -> None:
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
+        check_format(msgspec.json.decode(data, type=Document).format, kind.FORMAT, origin)
 
 
 def check_format(found: int, supported: int, origin: str) -> None:

@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import BinaryIO, ClassVar, NamedTuple, TypeVar
 
 from ...schemas.errors import OmnijarvisError
-from ...schemas.stored import D, Document, decode, encode
+from ...schemas.stored import D, Document, decode, encode, refuse_newer
 from ...schemas.trunks import Span
 
 T = TypeVar("T")
@@ -107,11 +107,10 @@ class Store(ABC):
     def update(self, key: str, document: Document) -> None:
         """Leaves a file alone that says the same already, so that a run with nothing to do writes nothing."""
         data = encode(document)
-        try:
-            if self.read(key) == data:
+        with suppress(FileNotFoundError):
+            if (old := self.read(key)) == data:
                 return
-        except FileNotFoundError:
-            pass
+            refuse_newer(old, type(document), self.locate(key))
         self.write(key, data)
 
     def clear(self, folder: str) -> None:

@@ -25,7 +25,7 @@ from ..pipelines.qa.stage import qa
 from ..pipelines.remembered import no_workspace, recall, remember
 from ..pipelines.report.stage import report
 from ..pipelines.run import BEAM_STAGES, run
-from ..pipelines.runner import check_runner
+from ..pipelines.runner import check_runner, require_runner
 from ..pipelines.show import show
 from ..pipelines.status import status
 from ..pipelines.stores import open_store
@@ -63,7 +63,9 @@ def execute(arguments: Namespace) -> Result:
     command = arguments.command
     if command == "prompts":
         return copy_prompts(Path(arguments.folder))
-    job = Job(open_store(arguments.workspace or arguments.release or ""), Settings(), _runner(arguments))
+    # Its extra comes first, as that may bring the bucket's too.
+    require_runner(runner := _runner(arguments))
+    job = Job(open_store(arguments.workspace or arguments.release or ""), Settings(), runner)
     if arguments.run_id:
         job = replace(job, run_id=arguments.run_id)
     check_runner(job, getattr(arguments, "sources", ()))

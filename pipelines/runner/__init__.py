@@ -9,15 +9,22 @@ from typing import Any
 
 from ...schemas.errors import OmnijarvisError, UsageError
 from ..extras import require_extra
-from ..job import Job
+from ..job import Job, Runner
 from ..progress import progress_bar
 from .work import Work
 
-__all__ = ["Work", "check_runner", "run_each"]
+__all__ = ["Work", "check_runner", "require_runner", "run_each"]
 
 _FLAGS = {"dask": ("scheduler",), "dataflow": ("project", "region", "bucket", "image", "gpu")}
+# One from each runner's extra.
+_MODULES = {"dask": "distributed", "dataflow": "google.cloud.dataflow"}
 # A bucket bills each listing.
 _BUCKET_POLL_S = 5.0
+
+
+def require_runner(runner: Runner) -> None:
+    if module := _MODULES.get(runner.name):
+        require_extra(runner.name, module, f"--runner {runner.name}")
 
 
 def check_runner(job: Job, sources: Sequence[str] = ()) -> None:
@@ -28,12 +35,10 @@ def check_runner(job: Job, sources: Sequence[str] = ()) -> None:
             if getattr(runner, flag) and runner.name != name:
                 raise UsageError(f"--{flag} goes with --runner {name}")
     if runner.name == "dask":
-        require_extra("dask", "distributed", "--runner dask")
         from .dask import check_dask
 
         check_dask(runner)
     elif runner.name == "dataflow":
-        require_extra("dataflow", "google.cloud.dataflow", "--runner dataflow")
         from .dataflow_options import check_dataflow
 
         check_dataflow(job, sources)

@@ -33,7 +33,7 @@ class _Version(argparse.Action):
 
 def parse(argv: list[str]) -> argparse.Namespace:
     split = argv.index("--") if "--" in argv else len(argv)
-    arguments = _parser().parse_args(argv[:split])
+    arguments = parser().parse_args(argv[:split])
     arguments.beam_args = tuple(argv[split + 1 :])
     if arguments.command in ("train", "eval"):
         # These two stand for settings of whichever model is trained.
@@ -42,16 +42,16 @@ def parse(argv: list[str]) -> argparse.Namespace:
     return arguments
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(
         prog="omnijarvis",
         description="Turn Minecraft gameplay recordings into a corpus for vision-language-action models.",
         epilog="Try `omnijarvis demo`. Exit status: 0 done, 1 failed, 2 wrong usage, 3 stopped by budget or quota.",
         allow_abbrev=False,
     )
-    parser.set_defaults(config=None, set=[], tokenizer=None, run_id=None, dry_run=False, release=None)
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version of omnijarvis and exit")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    root.set_defaults(config=None, set=[], tokenizer=None, run_id=None, dry_run=False, release=None)
+    root.add_argument("--version", action=_Version, nargs=0, help="show the version of omnijarvis and exit")
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, *, pipeline: bool = True) -> argparse.ArgumentParser:
         sub = commands.add_parser(
@@ -111,7 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     prompts = commands.add_parser("prompts", help=summary, allow_abbrev=False)
     prompts.add_argument("folder", metavar="FOLDER", help="files that are there already stay as they are")
     prompts.add_argument("--json", action="store_true", help="print one JSON object")
-    return parser
+    return root
 
 
 def _add_setting_flags(sub: argparse.ArgumentParser) -> None:

@@ -1,17 +1,14 @@
 import json
 import re
-import shlex
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
 import msgspec
 
-from omnijarvis.cli.arguments import parse
 from omnijarvis.schemas.settings import Settings, override
 from omnijarvis.transforms.evaluation.suite import parse_suite
 from tests.conftest import omnijarvis
+from tests.released import surface
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
@@ -33,12 +30,6 @@ def test_the_settings_page_gives_every_default():
     )
 
 
-def test_the_commands_in_the_docs_parse():
-    lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
-    commands = [shlex.split(line, comments=True)[1:] for line in lines if re.match(r"(\.venv/bin/)?omnijarvis ", line)]
-    assert {parse(command).command for command in commands} >= {"run", "plan"}
-
-
 def test_the_example_of_an_own_expectation_runs(built, tmp_path):
     (tmp_path / "own.toml").write_text(blocks(ROOT / "docs/quality.md", "toml")[0])
     release = omnijarvis("status", "-w", built)["release"]
@@ -51,14 +42,25 @@ def test_the_example_of_a_suite_parses():
     assert (task.item, task.count) == ("*_log", 3)
 
 
-def test_links_lead_to_files():
-    links = [page.parent / link for page in PAGES for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())]
-    assert links
-    assert [link for link in links if not link.exists()] == []
+def test_links_lead_to_files_and_headings():
+    links = [(page, *link) for page in PAGES for link in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text())]
+    assert len(links) > 50
+    for page, path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists(), (page.name, path)
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings], (
+            page.name,
+            anchor,
+        )
 
 
-def test_the_loading_example_runs(built, tmp_path):
-    (tmp_path / "omnijarvis-demo").symlink_to(built)
-    (example,) = blocks(ROOT / "docs/formats.md", "python")
-    run = subprocess.run([sys.executable, "-c", example], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "(2, 180, 320, 3)" in run.stdout
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"](docs/{page.name}) |" not in PAGES[0].read_text()] == []
+
+
+def test_every_command_flag_and_name_of_the_api_is_documented():
+    commands, python = ((ROOT / "docs" / name).read_text() for name in ("commands.md", "python.md"))
+    words = {word for one in surface.flags() for word in one.split()[:2]} - {"VALUE", "-h", "--help", "--workspace"}
+    assert [word for word in words if not re.search(rf"\b{word.lstrip('-').removeprefix('no-')}\b", commands)] == []
+    assert [name for name in surface.signatures() if not re.search(rf"`[\w.]*\b{name.split('.')[-1]}\b", python)] == []

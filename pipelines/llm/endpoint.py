@@ -68,7 +68,8 @@ class Endpoint:
         if self.settings.active and self.settings.budget_usd is not None and self.price is None:
             raise UsageError(
                 f"{self.settings.model} has no known price, so a budget cannot be kept: give dollars a million tokens "
-                f"""(0 if it is free) with --set 'llm.prices={{"{self.settings.model}"={{input=0.1,output=0.5}}}}'"""
+                f"""(0 if it is free) with --set 'llm.prices={{"{self.settings.model}"={{input=0.1,output=0.5}}}}', """
+                "or lift the budget with --set llm.budget_usd=none"
             )
 
     @property

@@ -65,7 +65,9 @@ def plan_pack(job: Job, catalog: Catalog, *, keep: bool = True) -> PackPlan:
         ("annotate", functools.partial(layout.texts, inputs.writer)),
     ):
         if missing := lacking(workspace, entries, output):
-            raise OmnijarvisError(f"run `omnijarvis {stage}` first: {len(missing):,} recordings still need it")
+            raise OmnijarvisError(
+                f"run `omnijarvis {stage}` first: it is still to be done for {len(missing):,} of the recordings"
+            )
 
     wanted = {one.entry.id: {trunk // settings.window for trunk in one.trunks} for one in selected}
     dropped = zip(entries, _dropped_windows(job, inputs.writer, entries, keep), strict=True)

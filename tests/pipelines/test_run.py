@@ -172,13 +172,6 @@ def test_a_deleted_output_is_made_again(workspace, lost):
     assert path.read_bytes() == content
 
 
-def test_a_newer_format_is_refused(workspace):
-    path = workspace / "workspace.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
-    outcome = attempt("run", "-w", workspace)
-    assert (outcome.status, "format 99" in outcome.err) == (1, True)
-
-
 def test_the_real_recordings(data, tmp_path):
     result = omnijarvis("run", data / "recordings", "-w", tmp_path, "--set", "tokenizer.steps=2")
     samples = {sample["json"]["recording"].split("-")[0]: sample["json"] for sample in samples_of(result["release"])}

@@ -32,7 +32,7 @@ AS_BUILT = ("--set=corpus.validation_share=0.3", "--set=corpus.samples_per_shard
 def program(name):
     found = shutil.which(name, path=os.pathsep.join([*map(str, ROOT.glob(".tools/*/bin")), os.environ["PATH"]]))
     if found is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed: see docs/architecture.md")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed: see docs/contributing.md")
     return found
 
 

@@ -1,0 +1,43 @@
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.llm_server import LlmServer
+from tests.released.scene import made_up_model, minute_models
+
+HERE = Path(__file__).parent
+VERSIONS = sorted(path.name.removesuffix(".tar.xz") for path in HERE.glob("*.tar.xz"))
+
+
+@pytest.fixture(params=VERSIONS)
+def version(request):
+    return request.param
+
+
+@pytest.fixture
+def promised(version):
+    """The public surface of a released version."""
+    return json.loads((HERE / f"{version}.json").read_bytes())
+
+
+@pytest.fixture
+def expected(version, tmp_path, monkeypatch):
+    """Unpacks what a released version stored into the working directory, and gives what that version saw in it."""
+    with tarfile.open(HERE / f"{version}.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    with minute_models():
+        yield json.loads(Path("expected.json").read_bytes())
+
+
+@pytest.fixture
+def server(expected):
+    """It takes the place of the one that the unpacked workspaces remember."""
+    with LlmServer() as server:
+        server.respond = made_up_model
+        old = json.loads(Path("workspace/workspace.json").read_bytes())["settings"]["llm"]["base_url"]
+        for path in (*Path().glob("*/workspace.json"), *Path().glob("*/llm/batches/*")):
+            path.write_text(path.read_text().replace(old, server.url))
+        yield server

@@ -1,0 +1,103 @@
+"""What a released version stored opens whole. docs/contributing.md says what to do when one of these fails."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from omnijarvis import api
+from tests.conftest import attempt, omnijarvis, samples_of
+from tests.made_up import number_on, vpt_name
+from tests.released import surface
+from tests.released.scene import PRETRAINED, UNFINISHED, hub_at
+
+
+def texts_and_tokens(release):
+    """Texts by rule are left out, as a better writer may change them."""
+    steps = ("first_tick", "last_tick", "caption", "thought", "behavior", "events")
+    return {
+        one["__key__"]: (one["json"]["instruction"], [[step[name] for name in steps] for step in one["json"]["steps"]])
+        for one in samples_of(release)
+    }
+
+
+def test_a_workspace_tells_what_it_told(expected):
+    was, now = expected["outputs"]["status"], omnijarvis("status", "-w", "workspace")
+    for name in ("tokenizer", "policy", "ingested", "quarantined", "duplicates", "trunks", "hours"):
+        assert now[name] == was[name]
+    assert [[one[name] for name in ("id", "state", "split")] for one in now["recordings"]] == [
+        [one[name] for name in ("id", "state", "split")] for one in was["recordings"]
+    ]
+    assert Path(now["release"]).name == Path(was["release"]).name
+    shown = expected["outputs"][f"show {vpt_name(0)}"]["trunks"]
+    for old, trunk in zip(shown, api.read_trunks("workspace", vpt_name(0)), strict=True):
+        assert {name: trunk[name] for name in old} == old
+        assert list(map(number_on, trunk["frames"])) == old["ticks"]
+
+
+def test_a_workspace_goes_on_without_its_recordings_and_without_a_request(expected, server):
+    shutil.rmtree("workspace/recordings")
+    result = omnijarvis("run", "-w", "workspace")
+    assert (result["stages"]["ingest"]["ingested"], result["stages"]["train_tokenizer"]["done"]) == (4, 0)
+    assert (texts_and_tokens(result["release"]), server.requests) == (texts_and_tokens("release"), [])
+    assert omnijarvis("eval", "suite.toml", "-w", "workspace")["overall"]["episodes"] == 1
+
+
+def test_an_llm_cache_alone_spares_every_request(expected, server):
+    shutil.copytree("workspace/llm/replies", "new/llm/replies")
+    flags = ("--config=settings.toml", "--llm-base-url", server.url, "--tokenizer=release")
+    result = omnijarvis("run", "workspace/recordings", "-w", "new", *flags)
+    assert (texts_and_tokens(result["release"]), server.requests) == (texts_and_tokens("release"), [])
+    was = expected["outputs"]["run"]["stages"]
+    assert result["stages"]["annotate"]["texts"] == was["annotate"]["texts"]
+    assert (result["stages"]["qa"]["writers"]["made-up"], was["annotate"]["texts"]["repaired"]) == (4, 4)
+
+
+def test_a_release_passes_the_gate_and_loads(expected):
+    assert omnijarvis("validate", "--release", "release")["passed"]
+    for subset in ("interaction", "qa", "decision"):
+        samples = {one["__key__"]: one["json"] for one in samples_of("release", subset)}
+        items = [item for split in ("train", "validation") for item in api.ReleaseDataset("release", subset, split)]
+        assert {item["key"]: {name: item[name] for name in samples[item["key"]]} for item in items} == samples != {}
+
+
+@pytest.mark.usefixtures("server")
+def test_a_tokenizer_and_a_policy_score_as_they_did(expected):
+    loss = omnijarvis("eval", "tokenizer", "-w", "workspace", "--tokenizer=release")["loss"]
+    assert loss == pytest.approx(expected["outputs"]["eval tokenizer"]["loss"], abs=1e-3)
+    old = expected["outputs"]["train policy"]
+    again = omnijarvis("train", "policy", "-w", "workspace", "--release=release", "--start-from", old["policy"])
+    assert again["loss_first"] == pytest.approx(old["loss_last"], abs=1e-3)
+
+
+def test_every_kind_of_tokenizer_has_the_tensors_that_it_had(promised):
+    assert {surface.tensors_of(text): text for text in promised["architectures"].values()} == promised["architectures"]
+
+
+@pytest.mark.usefixtures("server")
+@pytest.mark.parametrize("model", UNFINISHED)
+def test_a_training_checkpoint_goes_on_to_where_it_would_have_ended(expected, model):
+    outcome = attempt(*UNFINISHED[model], "-w", "checkpoints", "--json")
+    assert "going on from the checkpoint of step 3" in outcome.err
+    assert outcome.json["loss_last"] == pytest.approx(expected["ends"][model], abs=1e-2)
+
+
+def test_a_stopped_ingest_and_an_open_batch_are_picked_up(expected, server):
+    server.create_batch(server.add_file(Path("batch.jsonl").read_bytes()))
+    paid = len(server.requests)
+    shutil.rmtree("unfinished/recordings")
+    stages = omnijarvis("run", "-w", "unfinished", "--pairs=0")["stages"]
+    assert (stages["ingest"]["ingested"], stages["annotate"]["llm_requests"], len(server.requests)) == (5, paid, paid)
+
+
+@pytest.mark.services
+def test_pretrained_policies_score_as_they_did_and_embeddings_are_read(expected):
+    assert len(expected["pretrained"]) == 2
+    with hub_at(Path("hub").resolve()):
+        for policy, loss in expected["pretrained"].items():
+            again = omnijarvis(*PRETRAINED, "-w", "pretrained", "--release=release", "--start-from", policy)
+            assert again["loss_first"] == pytest.approx(loss, abs=1e-3)
+    (stored,) = Path("pretrained/embeddings").iterdir()
+    flags = ("-w", "pretrained", "--videos=video.mp4", "--reference=video.mp4", "--clip-length=16", "--encoder=encoder")
+    assert omnijarvis("eval", "fsd", *flags)["tasks"][0]["clips"] == 3
+    assert list(stored.parent.iterdir()) == [stored]

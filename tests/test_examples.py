@@ -1,0 +1,111 @@
+"""The docs' commands and Python run in order, page by page: on made-up recordings, and for a few steps."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from omnijarvis.cli.arguments import parse
+from omnijarvis.pipelines.sources.indexes import PUBLIC_BASE
+from omnijarvis.transforms.evaluation.suite import BUILT_IN
+from tests.conftest import attempt
+from tests.file_server import FileServer
+from tests.llm_server import LlmServer
+from tests.made_up import chopping, vpt_name, write_recording
+from tests.released.scene import made_up_model
+from tests.small_models import save_encoder
+from tests.test_docs import PAGES
+
+pytestmark = pytest.mark.services
+# Commands with these are only parsed. Other tests run their like against real servers or stand-ins.
+NEEDS_MORE = re.compile(r"s3://|torchrun|--python|--mineclip")
+# Lines that set up something else.
+OTHER_PROGRAMS = re.compile(r"make|pip|export|vllm|llama-server|dask|airflow|python3|~/minestudio/bin/python")
+# What makes each command short.
+SHORTENED = {
+    "demo --agent": ["--episodes=3", "--set=tokenizer.steps=2", "--set=policy.steps=2"],
+    "run .*-w my-corpus": ["--set=ingest.trunk_length=16", "--set=tokenizer.steps=2"],
+    "run .*--pairs": ["--pairs=30"],
+    "train|eval context|eval scaling": ["--steps=1"],
+    "play": ["--steps=3"],
+    "eval crafter": ["--episodes=1", "--no-baselines", "--workers=1"],
+    "eval qa": ["--set=llm.max_tokens=2"],
+    "eval fsd": ["--episodes=2", "--encoder=encoder"],
+    "run .*--runner dataflow": ["--dry-run"],
+}
+
+
+def examples_of(page):
+    """A block that the README has too is run only there."""
+    found = re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.DOTALL)
+    return [one for one in found if page == PAGES[0] or one[1] not in PAGES[0].read_text()]
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch, trained, recordings):
+    """It has what the examples name. Their index and their models are on loopback."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    trained.rename("W")
+    Path("recordings").symlink_to(recordings)
+    more = write_recording(Path("more-recordings/6.13"), vpt_name(9), chopping(40))
+    shutil.copytree(next(Path("W/releases").glob("*/")), "downloads/corpus")
+    Path("wiki").mkdir()
+    Path("wiki/bread.md").write_text(
+        "Bread is a food that is crafted from three wheat, and it restores five hunger points."
+    )
+    Path("short.toml").write_text(re.sub(r"max_steps = \d+", "max_steps = 3", BUILT_IN["crafter"].read_text()))
+    monkeypatch.setitem(BUILT_IN, "crafter", tmp_path / "short.toml")
+    with FileServer() as mirror, LlmServer() as model:
+        name, model.respond = f"data/10.0/{vpt_name(8)}", made_up_model
+        mirror.files = {name + end: more.with_suffix(end).read_bytes() for end in (".mp4", ".jsonl")}
+        index = {"basedir": PUBLIC_BASE, "relpaths": [f"{name}.mp4"]}
+        mirror.files["snapshots/all_10xx_Jun_29.json"] = json.dumps(index).encode()
+        monkeypatch.setenv("OPENAI_BASE_URL", model.url)
+        yield mirror.url, model.url
+
+
+def run_line(line, mirror, model):
+    words = [os.path.expanduser(word) for word in shlex.split(line, comments=True)]
+    if not words or OTHER_PROGRAMS.match(line):
+        return
+    if words[0] == "echo":
+        subprocess.run(line, shell=True, check=True)
+        return
+    words = [model if word.startswith("http://localhost") else word for word in words[words.index("omnijarvis") + 1 :]]
+    parse(words)
+    if NEEDS_MORE.search(line):
+        return
+    extra = [flag for start, flags in SHORTENED.items() if re.match(start, " ".join(words)) for flag in flags]
+    extra += [f"--set=ingest.mirror={mirror}"] if "vpt:10.x" in words else []
+    if words[:2] == ["eval", "fsd"]:
+        save_encoder("encoder")
+    end = words.index("--") if "--" in words else len(words)
+    outcome = attempt(*words[:end], *extra, *words[end:])
+    assert (outcome.status, bool(outcome.out)) == (0, True), f"{line}\n{outcome.err}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples_of(page)], ids=lambda page: page.name)
+def test_the_examples_run(page, home, capsys):
+    if page.name == "scale.md":
+        # Its filters need such play.
+        lines = chopping(40)
+        for one in lines[20:]:
+            one["stats"]["minecraft.mine_block:minecraft.diamond_ore"] = 1
+        assert attempt("run", write_recording(Path("6.13"), vpt_name(7), lines), "-w", "W").status == 0
+    names, remembered = {}, Path("W/workspace.json").read_bytes()
+    for language, text in examples_of(page):
+        if page.name in ("llm.md", "qa.md"):
+            # Their blocks are for one server each.
+            Path("W/workspace.json").write_bytes(remembered)
+        if language == "python":
+            exec(text, names)
+            assert capsys.readouterr().out
+        else:
+            for line in text.splitlines():
+                run_line(line, *home)

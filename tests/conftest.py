@@ -41,6 +41,9 @@ os.environ.update(
 )
 os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", "localhost", os.environ.get("no_proxy")]))
 
+# Hundreds of processes start, and each would compile the project again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.register_profile("long", max_examples=30_000, deadline=None, database=None)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))

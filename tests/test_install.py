@@ -54,7 +54,7 @@ class Environment:
         run = subprocess.run(
             [self.python.with_name(program), *map(str, words)],
             cwd=self.folder,
-            env=os.environ | {"CONTACTS": str(contacts), "PYTHONDONTWRITEBYTECODE": ""},
+            env=os.environ | {"CONTACTS": str(contacts)},
             capture_output=True,
             text=True,
         )

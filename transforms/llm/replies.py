@@ -49,13 +49,18 @@ def content_of(reply: Reply) -> str:
     return _THINKING.sub("", content).strip() if isinstance(content, str) else ""
 
 
-def object_in(reply: Reply, key: str) -> dict[str, Any] | str:
-    """The JSON object with `key`, even inside a code fence or prose; or else the name of what went wrong."""
+def fault_of(reply: Reply) -> str | None:
+    """Why it is unfinished, if it is."""
     choice = reply.body["choices"][0]
     if choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter":
         return "refused"
-    if choice.get("finish_reason") == "length":
-        return "cut_off"
+    return "cut_off" if choice.get("finish_reason") == "length" else None
+
+
+def object_in(reply: Reply, key: str) -> dict[str, Any] | str:
+    """The JSON object with `key`, even inside a code fence or prose; or else the name of what went wrong."""
+    if fault := fault_of(reply):
+        return fault
     content = content_of(reply)
     for brace in list(re.finditer("{", content))[:_MOST_TRIES]:
         try:

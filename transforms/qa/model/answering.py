@@ -6,10 +6,10 @@ from collections.abc import Callable
 from ....schemas.llm import Reply, Request
 from ....schemas.qa import Category, Passage, QaSample
 from ....schemas.stored import fingerprint
-from ...llm.replies import content_of
+from ...llm.replies import content_of, fault_of
 from ..game.contradictions import contradictions
 from ..game.mentions import topic_of
-from .asker import Asker, fault_of, lines_of
+from .asker import Asker, lines_of
 from .library import Retriever
 
 # Raise it when the same replies would give other pairs.
@@ -49,9 +49,11 @@ def answer(
 
 
 def _fault_in(question: str, text: str) -> str | None:
+    if not text:
+        return "empty"
     if "UNKNOWN" in text:
         return "unsupported"
-    if not 0 < len(text) <= _LONGEST or text.endswith("?"):
+    if len(text) > _LONGEST or text.endswith("?"):
         return "form"
     return "contradicts_game_data" if contradictions(question, text) else None
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ....schemas.llm import Message, Reply, Request
 from ....schemas.settings import LlmSettings
-from ...llm.replies import content_of
+from ...llm.replies import clean, content_of
 from ...llm.templates import fill
 
 # The names that each prompt file may use. It must use the first.
@@ -31,16 +31,7 @@ class Asker:
         return Request(self.settings.model, self.reasoning_effort, messages, [], 0, {}, self.settings.max_tokens)
 
 
-def fault_of(reply: Reply) -> str | None:
-    choice = reply.body["choices"][0]
-    if choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter":
-        return "refused"
-    if choice.get("finish_reason") == "length":
-        return "cut_off"
-    return None if content_of(reply) else "empty"
-
-
 def lines_of(reply: Reply) -> list[str]:
     """Printable, and without their bullets or numbers."""
-    lines = ("".join(filter(str.isprintable, " ".join(line.split()))) for line in content_of(reply).splitlines())
+    lines = map(clean, content_of(reply).splitlines())
     return [bare for line in lines if (bare := re.sub(r"^(?:[-*\u2022]|\d{1,2}[.)]|Q\d*:)\s+", "", line).strip())]

@@ -6,7 +6,7 @@ from collections import Counter
 
 from ... import game_data
 from ..game.recipes import Recipe, recipes
-from .steps import BLOCK_SOURCES, MOB_SOURCES, PORTAL, PORTAL_OBSIDIAN, BadPlan, Step, replay
+from .steps import BLOCK_SOURCES, MOB_SOURCES, PORTAL, PORTAL_OBSIDIAN, BadPlan, PlanStep, replay
 
 # Of several things that smelt into one, the first counts.
 _SMELTED_FROM = {product: raw for raw, product in reversed(game_data.SMELTING.items())}
@@ -35,7 +35,7 @@ def obtainable() -> list[str]:
     return sorted(_depths())
 
 
-def plan(item: str, count: int = 1, start: tuple[str, ...] = ()) -> list[Step]:
+def plan(item: str, count: int = 1, start: tuple[str, ...] = ()) -> list[PlanStep]:
     """It has been replayed. `start` holds one of each."""
     wood = next((wood for wood in game_data.OVERWORLD_WOODS if item.startswith(f"{wood}_")), "oak")
     step_for = functools.partial(_step, wood=wood, start=start)
@@ -64,20 +64,20 @@ def plan(item: str, count: int = 1, start: tuple[str, ...] = ()) -> list[Step]:
     return steps
 
 
-def _equipment(step: Step) -> list[str]:
+def _equipment(step: PlanStep) -> list[str]:
     return [*([PORTAL] if step.source and step.source.nether else ()), *filter(None, [step.tool])]
 
 
-def _step(item: str, count: int, wood: str, start: tuple[str, ...]) -> Step:
+def _step(item: str, count: int, wood: str, start: tuple[str, ...]) -> PlanStep:
     if item == PORTAL:
-        return Step("portal", item, 1, {"obsidian": PORTAL_OBSIDIAN}, "flint_and_steel")
+        return PlanStep("portal", item, 1, {"obsidian": PORTAL_OBSIDIAN}, "flint_and_steel")
     if source := MOB_SOURCES.get(item):
-        return Step("hunt", item, count, {}, None, source)
+        return PlanStep("hunt", item, count, {}, None, source)
     if source := BLOCK_SOURCES.get(item):
         held = next((tool for tool in start if tool in game_data.harvest_tools().get(source.name, ())), None)
         each = source.each or 1
         tool = held or source.tool or game_data.weakest_tool(source.name)
-        return Step("mine", item, each * math.ceil(count / each), {}, tool, source)
+        return PlanStep("mine", item, each * math.ceil(count / each), {}, tool, source)
     depth, recipe = _depths()[item]
     if recipe:
         crafts, inputs = recipe.crafts_for(count), {}
@@ -86,12 +86,12 @@ def _step(item: str, count: int, wood: str, start: tuple[str, ...]) -> Step:
             # The wood that is chopped anyway, and a flower rather than a farm's crop.
             best = min(at_hand, key=lambda name: (not name.startswith(f"{wood}_"), name == "beetroot"))
             inputs[best] = slot.amount * crafts
-        return Step("craft", item, crafts * recipe.batch, inputs, "crafting_table" if recipe.needs_table else None)
+        return PlanStep("craft", item, crafts * recipe.batch, inputs, "crafting_table" if recipe.needs_table else None)
     if item in game_data.SMITHING:
-        return Step(
+        return PlanStep(
             "smith", item, count, dict.fromkeys((game_data.SMITHING[item], "netherite_ingot"), count), "smithing_table"
         )
-    return Step(
+    return PlanStep(
         "smelt",
         item,
         count,

@@ -9,7 +9,7 @@ from ...text.nouns import listed, plural_of, sentence
 from ..game.words import amount, amounts, many, noun, one, some
 from .fact import Fact, Pair, ask
 from .planner import obtainable, plan
-from .steps import Source, Step
+from .steps import Origin, PlanStep
 
 _COUNTS = (1, 4, 10)
 _STARTS = (
@@ -53,7 +53,7 @@ def _planned(item: str, count: int, start: tuple[str, ...], rng: Random) -> Pair
     return question, "\n".join(f"{number}. {sentence(step_words(step))}" for number, step in enumerate(steps, 1))
 
 
-def step_words(step: Step) -> str:
+def step_words(step: PlanStep) -> str:
     gain = amount(step.item, step.number)
     if step.source:
         return f"{'in the Nether, ' * step.source.nether}{_gathering(step, step.source)}"
@@ -70,7 +70,7 @@ def step_words(step: Step) -> str:
             return f"build a Nether portal from {amounts(step.inputs)}, and light it with the flint and steel"
 
 
-def _gathering(step: Step, source: Source) -> str:
+def _gathering(step: PlanStep, source: Origin) -> str:
     gain = amount(step.item, step.number)
     if step.action == "hunt":
         return f"kill {plural_of(source.name.replace('_', ' '))} until you have {gain}"

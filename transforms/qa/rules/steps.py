@@ -12,7 +12,7 @@ PORTAL = "nether_portal"
 PORTAL_OBSIDIAN = 10
 
 
-class Source(NamedTuple):
+class Origin(NamedTuple):
     # A block, or a mob.
     name: str
     # The fewest that one block gives. None if that is a matter of luck.
@@ -32,19 +32,19 @@ _FOUND_IN_THE_NETHER = (
 )
 # The counts are the game's own, since the package's are unreliable.
 BLOCK_SOURCES = {
-    **{name: Source(name) for name in (*_FOUND_AS_THEY_ARE.split(), *(f"{w}_log" for w in game_data.OVERWORLD_WOODS))},
-    **{name: Source(name, nether=True) for name in _FOUND_IN_THE_NETHER.split()},
-    "cobblestone": Source("stone"), "coal": Source("coal_ore"), "diamond": Source("diamond_ore"),
-    "emerald": Source("emerald_ore"), "redstone": Source("redstone_ore", 4), "lapis_lazuli": Source("lapis_ore", 4),
-    "clay_ball": Source("clay", 4), "snowball": Source("snow_block", 4), "melon_slice": Source("melon", 3),
-    "wheat": Source("wheat"), "carrot": Source("carrots"), "potato": Source("potatoes"),
-    "beetroot": Source("beetroots"), "cocoa_beans": Source("cocoa", 2), "vine": Source("vine", tool="shears"),
-    "gravel": Source("gravel", None), "flint": Source("gravel", None), "apple": Source("oak_leaves", None),
-    "quartz": Source("nether_quartz_ore", nether=True), "glowstone_dust": Source("glowstone", 2, nether=True),
-    "nether_wart": Source("nether_wart", nether=True),
+    **{name: Origin(name) for name in (*_FOUND_AS_THEY_ARE.split(), *(f"{w}_log" for w in game_data.OVERWORLD_WOODS))},
+    **{name: Origin(name, nether=True) for name in _FOUND_IN_THE_NETHER.split()},
+    "cobblestone": Origin("stone"), "coal": Origin("coal_ore"), "diamond": Origin("diamond_ore"),
+    "emerald": Origin("emerald_ore"), "redstone": Origin("redstone_ore", 4), "lapis_lazuli": Origin("lapis_ore", 4),
+    "clay_ball": Origin("clay", 4), "snowball": Origin("snow_block", 4), "melon_slice": Origin("melon", 3),
+    "wheat": Origin("wheat"), "carrot": Origin("carrots"), "potato": Origin("potatoes"),
+    "beetroot": Origin("beetroots"), "cocoa_beans": Origin("cocoa", 2), "vine": Origin("vine", tool="shears"),
+    "gravel": Origin("gravel", None), "flint": Origin("gravel", None), "apple": Origin("oak_leaves", None),
+    "quartz": Origin("nether_quartz_ore", nether=True), "glowstone_dust": Origin("glowstone", 2, nether=True),
+    "nether_wart": Origin("nether_wart", nether=True),
 }  # fmt: skip
 MOB_SOURCES = {
-    item: Source(mob, None, nether=mob in ("blaze", "ghast"))
+    item: Origin(mob, None, nether=mob in ("blaze", "ghast"))
     for mob, drops in {
         "cow": "leather beef", "pig": "porkchop", "sheep": "mutton white_wool", "chicken": "chicken feather",
         "rabbit": "rabbit", "cod": "cod", "salmon": "salmon", "squid": "ink_sac", "spider": "string spider_eye",
@@ -55,7 +55,7 @@ MOB_SOURCES = {
 }  # fmt: skip
 
 
-class Step(NamedTuple):
+class PlanStep(NamedTuple):
     action: Literal["mine", "hunt", "craft", "smelt", "smith", "portal"]
     item: str
     # How many it gives.
@@ -64,7 +64,7 @@ class Step(NamedTuple):
     inputs: Mapping[str, int]
     # The tool or the station that it is done with.
     tool: str | None = None
-    source: Source | None = None
+    source: Origin | None = None
 
     @property
     def wear(self) -> int:
@@ -76,7 +76,7 @@ class BadPlan(Exception):
     pass
 
 
-def replay(steps: Iterable[Step], start: Iterable[str] = ()) -> Counter[str]:
+def replay(steps: Iterable[PlanStep], start: Iterable[str] = ()) -> Counter[str]:
     """The inventory after the steps, each of which must be possible in its turn by the game data."""
     held, wear = Counter(start), Counter[str]()
     for step in steps:
@@ -96,7 +96,7 @@ def replay(steps: Iterable[Step], start: Iterable[str] = ()) -> Counter[str]:
     return held
 
 
-def _allowed(step: Step) -> bool:
+def _allowed(step: PlanStep) -> bool:
     inputs, source = dict(step.inputs), step.source.name if step.source else ""
     match step.action:
         case "mine":

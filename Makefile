@@ -5,7 +5,7 @@ READY := .venv/.ready
 AIRFLOW := .tools/airflow/.ready
 WEED := .tools/seaweedfs/bin/weed
 
-.PHONY: demo test test-llm test-services test-install tools lint install image image-name
+.PHONY: demo test test-llm test-services tools lint install image image-name
 
 demo: $(READY)
 	$(BIN)/omnijarvis demo
@@ -16,9 +16,6 @@ test: $(READY)
 test-llm: $(READY)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt 'transformers[serving]'
 	$(BIN)/pytest -m real_model -rP --show-capture=stdout
-
-test-install: $(READY)
-	$(BIN)/pytest -m installs
 
 tools: $(AIRFLOW) $(if $(shell command -v weed),,$(WEED))
 

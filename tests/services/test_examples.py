@@ -21,7 +21,6 @@ from tests.released.scene import made_up_model
 from tests.small_models import save_encoder
 from tests.test_docs import PAGES
 
-pytestmark = pytest.mark.services
 # Commands with these are only parsed. Other tests run their like against real servers or stand-ins.
 NEEDS_MORE = re.compile(r"s3://|torchrun|--python|--mineclip")
 # Lines that set up something else.

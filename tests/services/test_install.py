@@ -15,9 +15,8 @@ import pytest
 
 from tests.conftest import QUICK, Outcome, samples_of
 from tests.llm_server import LlmServer
+from tests.services.conftest import ROOT
 
-pytestmark = pytest.mark.installs
-ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 SUITE = 'game = "crafter"\nepisodes = 1\nmax_steps = 3\ntasks = [{name = "a", instruction = "Chop.", item = "wood"}]'
 # Every Python process of the environment runs this. It notes each address that is looked up or connected to.

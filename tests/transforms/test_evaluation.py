@@ -91,7 +91,7 @@ def board_of(suite, results):
 
 
 def test_a_crash_is_no_failure_and_each_task_weighs_the_same():
-    board = board_of(SUITES["programmatic"], {"planks": [1, 1, 1, 0, None], "stick": [0], "apple": [None]})
+    board = board_of(SUITES["programmatic"], {"planks": [1, 1, 1, 0, None], "stick": [0], "bread": [None]})
     interval = stats.binomtest(3, 4).proportion_ci(method="wilson")
     assert board["tasks"][0] == {
         "name": "planks",

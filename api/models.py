@@ -66,8 +66,9 @@ class Tokenizer(_Actor):
         clip = np.asarray(frames)
         if clip.ndim != 4 or not 1 <= len(clip) <= self.trunk_length:
             raise UsageError(f"give 1 to {self.trunk_length} frames as (ticks, height, width, 3), not {clip.shape}")
-        size, jpeg = self._model.shape.vision.image_size, jpeg_of(frames)
-        return code_of_clip(self._model, strip_frames(jpeg, size) if jpeg else as_stored(list(map(_frame, clip)), size))
+        shape, jpeg = self._model.shape, jpeg_of(frames)
+        pixels = strip_frames(jpeg, shape.vision.image_size) if jpeg else as_stored(list(map(_frame, clip)), shape)
+        return code_of_clip(self._model, pixels)
 
     def reset(self, behavior: Sequence[int], *, seed: int = 0) -> None:
         """From now on, `act` follows these tokens. It starts afresh after each `trunk_length` frames."""

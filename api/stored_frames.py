@@ -8,23 +8,28 @@ from typing import Any
 
 import numpy as np
 
-from ..transforms.video.pictures import Pixels, strip_frames
+from ..transforms.video.pictures import Pixels, strip_frames, strip_shape
 
 
-class _Memory(bytearray):
+class _Memory(np.ndarray):
     jpeg: bytes
 
 
-def remembering(frames: Pixels, jpeg: bytes) -> Pixels:
-    """Return a copy of `frames`, from which `jpeg_of` finds `jpeg` again."""
-    memory = _Memory(frames.data)
+def stored_frames(jpeg: bytes) -> Pixels:
+    """Decode a trunk's frames into an array from which `jpeg_of` finds `jpeg` again."""
+    shape = strip_shape(jpeg)
+    memory = np.empty(shape, np.uint8).view(_Memory)
     memory.jpeg = jpeg
-    return np.ndarray(frames.shape, np.uint8, memory)
+    # By way of a memoryview, the frames are a plain array that does not pass `jpeg` on to its copies.
+    frames = np.asarray(memory.data)
+    strip_frames(jpeg, into=frames)
+    return frames
 
 
 def jpeg_of(frames: Any) -> bytes | None:
-    """Return the JPEG of frames that are still as `remembering` gave them, be they one array or a list."""
+    """Return the JPEG of frames that are still as `stored_frames` gave them, be they one array or a list."""
     owner = frames[0] if isinstance(frames, list | tuple) else frames
     while isinstance(owner, np.ndarray):
         owner = owner.base
-    return owner.jpeg if isinstance(owner, _Memory) and np.array_equal(strip_frames(owner.jpeg), frames) else None
+    memory = owner.obj if isinstance(owner, memoryview) else None
+    return memory.jpeg if isinstance(memory, _Memory) and np.array_equal(strip_frames(memory.jpeg), frames) else None

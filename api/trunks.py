@@ -14,7 +14,7 @@ from ..workspace.remembered import is_workspace, load_remembered, no_workspace
 from ..workspace.status import find_recording, trunk_view
 from ..workspace.stores import Location, Store, open_store
 from ..workspace.tokenizers import current_tokenizer
-from .stored_frames import remembering
+from .stored_frames import stored_frames
 
 
 def read_trunks(workspace: Location, recording: str | None = None, *, images: bool = True) -> Iterator[dict[str, Any]]:
@@ -58,6 +58,6 @@ def trunks_of(reader: TrunkReader, entry: Entry) -> Iterator[dict[str, Any]]:
     for trunk, code in zip(trunks.read_trunks(store, entry.key), codes, strict=True):
         view = {"recording": entry.id, "split": split, **trunk_view(trunk), "behavior": code}
         if reader.images:
-            view["frames"] = remembering(*trunks.read_frames_and_jpeg(store, entry.key, trunk.frames))
+            view["frames"] = trunks.read_strip(store, entry.key, trunk.frames, stored_frames)
             view["observation"] = trunks.read_observation(store, entry.key, trunk)
         yield view

@@ -18,7 +18,7 @@ from ..transforms.corpus.windows import window_count
 from ..transforms.recordings.forecast import forecast
 from ..transforms.recordings.names import name_of
 from ..transforms.recordings.output_keys import was_tried
-from ..transforms.recordings.pending import Pending, Rules
+from ..transforms.recordings.pending import Pending, Rules, is_resized, resizing_note
 from ..transforms.recordings.selection import listing_passes
 from ..workspace.catalog import CatalogView, joined
 from ..workspace.job import Job
@@ -48,7 +48,7 @@ class _Outlook:
         ingested = [entry for _, entry in sorted(catalog.entries.items()) if entry.state == "ingested"]
         # Files of one name and one size are very likely copies. Ingest reads them to be sure.
         distinct = {(new.listing.id, new.listing.size): new.listing for new in pending}.values()
-        twins, upgraded = _twins(ingested, pending), [new for new in pending if _only_for_upgrade(new, self._rules)]
+        twins, upgraded = _twins(ingested, pending), [new for new in pending if _is_same_play(new, self._rules)]
         paid_for = twins.keys() | {new.listing.video for new in upgraded}
         for listing in (listing for listing in distinct if listing.complete):
             self.new.append(listing)
@@ -63,6 +63,7 @@ class _Outlook:
         counted = twins.keys() | {entry.listing.video for entry in catalog.entries.values()}
         self.counts.update(
             pending=len(pending),
+            resized=sum(is_resized(new, self._rules.settings) for new in pending),
             listed=catalog.listed - copies,
             selected=len(catalog.entries) + sum(listing.video not in counted for listing in distinct),
             duplicates=len(catalog.duplicates) + copies - moved,
@@ -75,10 +76,12 @@ def plan(job: Job) -> PlanResult:
     outlook = _Outlook(job, survey(job))
     check_runner(job, (listing.location for listing in outlook.new))
     seen = SpooledList(Summary, (entry.summary for entry in outlook.catalog.ingested() if entry.summary))
-    ahead = forecast(outlook.new, seen, line_guesser(outlook.new))
+    ahead = forecast(outlook.new, seen, line_guesser(outlook.new), job.settings.ingest.frame_size)
     kept = HashedSet(outlook.kept)
     known = matching(job, (entry for entry in outlook.catalog.entries if entry.id in kept), job.settings.corpus)
     warnings = [*_of_missing_files(outlook.missing), *_of_tokenizer(job)]
+    if resized := outlook.counts["resized"]:
+        warnings.append(resizing_note(resized, job.settings.ingest))
     for warning in warnings:
         _log.warning("%s", warning)
     return PlanResult(
@@ -106,10 +109,11 @@ def _twins(ingested: list[Entry], pending: list[Pending]) -> dict[str, Entry]:
     return {listing.video: held[likeness] for likeness, listing in new.items() if listing.size and likeness in held}
 
 
-def _only_for_upgrade(pending: Pending, rules: Rules) -> bool:
-    """Tell whether the same files are merely cut by a newer version. The replies to their requests stay of use."""
-    before = pending.before
-    return before is not None and before.key in rules.stored and was_tried(before, pending.listing, rules.settings)
+def _is_same_play(pending: Pending, rules: Rules) -> bool:
+    """Tell whether the same files are merely cut by a newer version or at another size, so the replies stay of use."""
+    if (before := pending.before) is None or before.key not in rules.stored:
+        return False
+    return was_tried(before, pending.listing, rules.settings) or is_resized(pending, rules.settings)
 
 
 def _of_missing_files(missing: Sequence[str]) -> Iterator[str]:

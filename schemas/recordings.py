@@ -6,7 +6,7 @@ import msgspec
 
 from .settings import Settings
 from .stored import Document
-from .trunks import Tally
+from .trunks import FRAME_SIZE, Tally
 
 # Below this share of turns, the decoded camera is in doubt. It takes so many turns to tell.
 CAMERA_AGREEMENT, _ENOUGH_TURNS = 0.9, 20
@@ -88,6 +88,7 @@ class Summary(msgspec.Struct, frozen=True):
     # Fingerprint of what its log says was done. It is the same for a copy whose video was encoded again.
     play: str | None = None
     warnings: list[str] = []
+    frame_size: int = FRAME_SIZE
 
 
 class Ingested(Document):
@@ -141,6 +142,10 @@ class Entry(Document):
     @property
     def trunk_length(self) -> int:
         return self.summary.trunk_length if self.summary else 0
+
+    @property
+    def frame_size(self) -> int:
+        return self.summary.frame_size if self.summary else 0
 
     @property
     def ticks(self) -> int:

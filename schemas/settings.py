@@ -9,6 +9,7 @@ from msgspec import Meta
 from .errors import UsageError, did_you_mean
 from .texts import RULES, CoreText
 from .tokenizer import Quantizer
+from .trunks import FRAME_SIZE
 
 Positive = Annotated[int, Meta(ge=1)]
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -20,7 +21,8 @@ FieldNames = tuple[Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,39}\Z")], ...
 Share = Annotated[float, Meta(ge=0, le=1)]
 Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
-# A trunk's frames are one JPEG, and a JPEG ends at 65,500 rows.
+# A trunk's frames are one JPEG, which can have no more rows than this.
+_JPEG_ROWS = 65_500
 TRUNK_LENGTHS = range(2, 501)
 
 
@@ -35,6 +37,15 @@ class IngestSettings(Section, frozen=True):
     timeout_s: Seconds = 30.0
     attempts: Positive = 3
     hang_s: Seconds = 60.0
+    # JPEG's blocks have 16 rows, and none may span two frames.
+    frame_size: Annotated[int, Meta(ge=32, le=1024, multiple_of=16)] = FRAME_SIZE
+
+    def __post_init__(self) -> None:
+        if self.frame_size * self.trunk_length > _JPEG_ROWS:
+            raise ValueError(
+                f"a trunk is one JPEG of up to {_JPEG_ROWS:,} rows, so with a trunk_length of {self.trunk_length} "
+                f"the frame_size can be at most {_JPEG_ROWS // self.trunk_length // 16 * 16}"
+            )
 
 
 class Filter(Section, frozen=True):

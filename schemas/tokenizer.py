@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from .stored import Document
+from .trunks import FRAME_SIZE
 
 Quantizer = Literal["fsq", "vq", "gaussian"]
 
@@ -36,6 +37,12 @@ class Architecture(msgspec.Struct, frozen=True):
     decoder_layers: int
     # Whether the latent is standardised over each batch.
     standardised: bool
+    # The side of the stored frames that it has learnt from, if that is not the usual one.
+    frame_size: int | msgspec.UnsetType = msgspec.UNSET
+
+    @property
+    def stored_size(self) -> int:
+        return self.frame_size or FRAME_SIZE
 
 
 class Scores(msgspec.Struct, frozen=True):

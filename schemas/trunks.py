@@ -2,6 +2,7 @@
 
 import msgspec
 
+# The side of a stored frame, unless ingest.frame_size gives another.
 FRAME_SIZE = 128
 
 Inventory = dict[str, int]

@@ -125,15 +125,17 @@ def save_catalog(workspace: Store, catalog: CatalogView) -> None:
 
 def usable_recordings(workspace: Store, catalog: CatalogView | None = None) -> Iterator[Entry]:
     """Yield the ingested recordings in order of id. Raise in the end unless there were some, and all cut alike."""
-    lengths = set[int]()
+    shapes = set[tuple[int, int]]()
     for entry in (catalog or load_catalog(workspace)).entries:
         if entry.state == "ingested":
-            lengths.add(entry.trunk_length)
+            shapes.add((entry.trunk_length, entry.frame_size))
             yield entry
-    if not lengths:
+    if not shapes:
         raise OmnijarvisError(f"{workspace.root} has no usable recording: run `omnijarvis ingest SOURCE` first")
-    if len(lengths) > 1:
-        raise OmnijarvisError(f"{workspace.root} has trunks of several lengths: let `omnijarvis ingest` finish")
+    if len(shapes) > 1:
+        raise OmnijarvisError(
+            f"{workspace.root} has trunks of several lengths or sizes: let `omnijarvis ingest` finish"
+        )
 
 
 def without_output(

@@ -13,7 +13,7 @@ from ..schemas.corpus import Sample
 from ..schemas.errors import DamagedError, NewerFormatError, OmnijarvisError
 from ..schemas.qa import QaSample
 from ..schemas.quality import RecordingAccount, Verdict
-from ..schemas.trunks import Span, Trunk
+from ..schemas.trunks import FRAME_SIZE, Span, Trunk
 from ..transforms.corpus.counting import find_by_id
 from ..transforms.quality.readback import contradictions_in, pair_contradictions
 from ..transforms.quality.rows import parse
@@ -187,7 +187,9 @@ class Previews:
         if name in self.media:
             return name
         try:
-            return self._add("mp4", previews.clip_of(read_frames(self._workspace, play.key, play.trunk.frames)), name)
+            return self._add(
+                "mp4", previews.clip_of(read_frames(self._workspace, play.key, play.trunk.frames, FRAME_SIZE)), name
+            )
         except (FileNotFoundError, OmnijarvisError):
             return None
 

@@ -11,7 +11,7 @@ from ..schemas.actions import button_names
 from ..schemas.errors import OmnijarvisError, UsageError
 from ..schemas.recordings import Entry
 from ..schemas.results import RecordingStatus, ShowResult, StatusResult
-from ..schemas.trunks import FRAME_SIZE, Trunk
+from ..schemas.trunks import Trunk
 from . import layout
 from .catalog import CatalogView, count_recordings, load_catalog
 from .job import Job
@@ -50,7 +50,11 @@ def show(job: Job, recording: str, frames_file: str | None) -> ShowResult:
     trunks = read_trunks(job.workspace, entry.key)
     if frames_file:
         with open(frames_file, "wb") as file:
-            header = {"descr": "|u1", "fortran_order": False, "shape": (entry.ticks, FRAME_SIZE, FRAME_SIZE, 3)}
+            header = {
+                "descr": "|u1",
+                "fortran_order": False,
+                "shape": (entry.ticks, entry.frame_size, entry.frame_size, 3),
+            }
             np.lib.format.write_array_header_1_0(file, header)
             for trunk in trunks:
                 file.write(read_frames(job.workspace, entry.key, trunk.frames).data)

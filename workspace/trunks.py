@@ -1,6 +1,6 @@
 """Read a recording's trunks, images and tokens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
@@ -11,7 +11,7 @@ from ..schemas.arrow import TOKENS, TRUNKS
 from ..schemas.errors import DamagedError
 from ..schemas.recordings import Ingested
 from ..schemas.texts import Window
-from ..schemas.trunks import FRAME_SIZE, Event, Span, Trunk
+from ..schemas.trunks import Event, Span, Trunk
 from ..transforms.corpus.archives import from_parquet
 from ..transforms.corpus.windows import windows_of
 from ..transforms.video.pictures import Pixels, brightness, stack_observations, strip_frames, unstack_observations
@@ -96,15 +96,16 @@ def read_tokens(workspace: Store, tokenizer_id: str, key: str, rows: range) -> l
     return tokens
 
 
-def read_frames(workspace: Store, key: str, frames: Span, size: int = FRAME_SIZE, into: Pixels | None = None) -> Pixels:
+def read_frames(
+    workspace: Store, key: str, frames: Span, size: int | None = None, into: Pixels | None = None
+) -> Pixels:
     """Read one trunk's frames without the rest of its recording, as RGB (ticks, size, size, 3)."""
-    with _decoding(workspace, layout.trunk_media(key)):
-        return strip_frames(workspace.read(layout.trunk_media(key), frames), size, into)
+    return read_strip(workspace, key, frames, lambda jpeg: strip_frames(jpeg, size, into))
 
 
-def read_frames_and_jpeg(workspace: Store, key: str, frames: Span) -> tuple[Pixels, bytes]:
+def read_strip(workspace: Store, key: str, frames: Span, decode: Callable[[bytes], Pixels]) -> Pixels:
     with _decoding(workspace, layout.trunk_media(key)):
-        return strip_frames(jpeg := workspace.read(layout.trunk_media(key), frames)), jpeg
+        return decode(workspace.read(layout.trunk_media(key), frames))
 
 
 def read_observation(workspace: Store, key: str, trunk: Trunk) -> Pixels:

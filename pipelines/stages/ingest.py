@@ -15,7 +15,7 @@ from ...schemas.results import IngestResult
 from ...sources.survey import Survey, stored_keys, survey
 from ...transforms.recordings.names import name_of
 from ...transforms.recordings.output_keys import INGEST_VERSION
-from ...transforms.recordings.pending import Pending
+from ...transforms.recordings.pending import Pending, is_resized, resizing_note
 from ...transforms.recordings.similarity import play_of_trunks
 from ...workspace import layout
 from ...workspace.catalog import (
@@ -87,6 +87,8 @@ def ingest(job: Job) -> IngestResult:
         save_catalog(workspace, catalog)
         remember(job, found.selections)
         _tell_of_older_trunks(catalog, pending)
+        if resized := sum(is_resized(new, rules.settings) for new in pending):
+            _log.info("%s", resizing_note(resized, rules.settings))
         # One round can call for another: a copy is tried in place of one that failed, or a recording has moved.
         while pending or any(_without_play(catalog)):
             catalog = _read(job, catalog, pending) if pending else _with_plays(workspace, catalog)

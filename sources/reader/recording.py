@@ -153,6 +153,7 @@ def _cut(
         version=INGEST_VERSION,
         play=play_of_log(log),
         warnings=cut.warnings + files.warnings,
+        frame_size=settings.frame_size,
     )
     return Ingested(summary, log.history)
 

@@ -218,3 +218,12 @@ def test_with_vision_each_step_comes_with_its_observation(annotate, server):
             jpegs = [io.BytesIO(base64.b64decode(url.removeprefix("data:image/jpeg;base64,"))) for url in urls]
             seen.add(tuple(number_on(np.array(Image.open(jpeg))) for jpeg in jpegs))
     assert seen == {(0, 16), (32, 48), (64,)}
+
+
+@pytest.mark.parametrize("cut", ["windows", "goals"])
+def test_another_frame_size_repeats_no_request(annotate, server, cut):
+    annotate(f"--set=corpus.cut={cut}", command="run", vision="true")
+    sent = len(server.requests)
+    assert annotate("--set=ingest.frame_size=64", command="plan")["llm_requests"] == 0
+    assert annotate("--set=ingest.frame_size=64", command="run")["stages"]["ingest"]["done"] == 6
+    assert len(server.requests) == sent

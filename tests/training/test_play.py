@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from omnijarvis.schemas.settings import TokenizerSettings
+from omnijarvis.training.tokenizer.presets import PRESETS
 from omnijarvis.transforms.video.pictures import Strip, as_stored, picture_of, strip_frames
 from tests.conftest import attempt, omnijarvis
 from tests.llm_server import LlmServer, completion
@@ -69,9 +71,15 @@ def test_play_prepares_a_frame_as_ingest_does(built, recordings, tmp_path):
     shown = omnijarvis("show", vpt_name(0), "-w", built, "--frames", tmp_path / "frames.npy")
     stored, tick = np.load(tmp_path / "frames.npy")[5], shown["trunks"][0]["ticks"][5]
     with av.open(str(recordings / f"{vpt_name(0)}.mp4")) as video:
-        (strip := Strip(1)).add(picture_of(list(video.decode(video=0))[tick]))
+        (strip := Strip(1, 128)).add(picture_of(list(video.decode(video=0))[tick]))
         assert np.array_equal(strip_frames(strip.take_jpeg())[0][1:-1], stored[1:-1])
-    assert np.abs(as_stored([numbered_frame(tick)], 128)[0].astype(int) - stored).mean() < 2
+    assert (
+        np.abs(
+            as_stored([numbered_frame(tick)], PRESETS["base"].architecture(16, TokenizerSettings()))[0].astype(int)
+            - stored
+        ).mean()
+        < 2
+    )
 
 
 @pytest.mark.services

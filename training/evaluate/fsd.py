@@ -9,7 +9,7 @@ from ...schemas.evaluations import PlayedTask, Scoreboard, SuiteResult
 from ...schemas.play import Assignment, CodePlayer, Task
 from ...schemas.stored import fingerprint
 from ...schemas.tokenizer import TokenizerInfo
-from ...schemas.trunks import Span
+from ...schemas.trunks import FRAME_SIZE, Span
 from ...transforms.evaluation.fsd import fsd_figures
 from ...transforms.evaluation.scoreboard import task_row
 from ...transforms.evaluation.suite import world_seed
@@ -42,7 +42,7 @@ def evaluate_decoder(job: Job, options: SuiteOptions, choice: EncoderChoice) -> 
     shape = models.tokenizer_info.architecture
     encoder = ClipEncoder(workspace, choice._replace(clip_length=shape.trunk_length))
     split, spans = _unseen_trunks(job, models.tokenizer_info, options.episodes or _EPISODES, rng)
-    reference = encoder.of_clips(read_frames(workspace, *span) for span in spans)
+    reference = encoder.of_clips(read_frames(workspace, *span, FRAME_SIZE) for span in spans)
     clips = (read_frames(workspace, *span, shape.vision.image_size) for span in spans)
     codes = {
         "reconstruction": models.codes_of(clips),

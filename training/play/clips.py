@@ -28,10 +28,12 @@ def videos_in(location: str) -> list[VideoFile]:
     return found
 
 
-def clips_of(video: VideoFile, length: int, size: int = FRAME_SIZE, skip: int = 0) -> Iterator[Pixels]:
-    """Yield a video's clips from frame `skip` on. The last may be shorter."""
+def clips_of(
+    video: VideoFile, length: int, size: int = FRAME_SIZE, skip: int = 0, stored_size: int = FRAME_SIZE
+) -> Iterator[Pixels]:
+    """Yield a video's clips from frame `skip` on, as if they had been stored at that size. The last may be shorter."""
     store, key = video
-    strip, count = Strip(length), 0
+    strip, count = Strip(length, stored_size), 0
     try:
         with store.open(key) as file, open_video(file) as opened:
             for count, (_, picture) in enumerate(islice(opened.pictures(opened.timeline()), skip, None), 1):

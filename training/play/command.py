@@ -54,7 +54,7 @@ def play(job: Job, options: PlayOptions) -> PlayResult:
     if options.like:
         models = decoder_models(job, options.policy)
         shape = models.tokenizer_info.architecture
-        clips = clips_of(open_parent(options.like), shape.trunk_length, shape.vision.image_size)
+        clips = clips_of(open_parent(options.like), shape.trunk_length, shape.vision.image_size, 0, shape.stored_size)
         player = CodePlayer(models.tokenizer_info.id, models.codes_of(clips))
     else:
         models = policy_models(job, options.policy)

@@ -50,7 +50,7 @@ class Decoder(Player):
     @torch.inference_mode()
     def act(self, frame: Pixels) -> Action:
         model = self._tokenizer
-        pixels = torch.from_numpy(as_stored([frame], model.shape.vision.image_size)).to(self._device)
+        pixels = torch.from_numpy(as_stored([frame], model.shape)).to(self._device)
         return model.head.sample(
             model.decode(self._code, model.encode_images(pixels[None]), self._cache)[0, 0], self._rng
         )

@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
+from msgspec import UNSET
+
 from ...schemas.settings import TokenizerSettings
 from ...schemas.tokenizer import Architecture, ImageEncoderConfig
 from ...schemas.training import Schedule
+from ...schemas.trunks import FRAME_SIZE
 
 # Raise it when the same data and settings would give other weights.
 VERSION = 1
@@ -22,9 +25,14 @@ class Preset(NamedTuple):
     schedule: Schedule
     passes: float
 
-    def architecture(self, trunk_length: int, settings: TokenizerSettings) -> Architecture:
+    def architecture(
+        self, trunk_length: int, settings: TokenizerSettings, frame_size: int = FRAME_SIZE
+    ) -> Architecture:
         sizes = (self.width, self.heads, self.encoder_layers, self.decoder_layers)
-        return Architecture(trunk_length, settings.quantizer, settings.levels, self.vision, *sizes, self.standardised)
+        stored = UNSET if frame_size == FRAME_SIZE else frame_size
+        return Architecture(
+            trunk_length, settings.quantizer, settings.levels, self.vision, *sizes, self.standardised, stored
+        )
 
 
 PRESETS = {

@@ -43,7 +43,7 @@ def train_tokenizer(job: Job) -> TrainTokenizerResult:
     settings, ranks, data = job.settings.tokenizer, launched_ranks(), tokenizer_data(job)
     trained_on, scored_on = splits_for("tokenizer", data)
     preset, trunks = PRESETS[settings.preset], sum(len(match.trunks) for match in data[trained_on])
-    shape = preset.architecture(data[trained_on][0].entry.trunk_length, settings)
+    shape = preset.architecture(data[trained_on][0].entry.trunk_length, settings, data[trained_on][0].entry.frame_size)
     schedule = schedule_for(preset.schedule, settings, preset.passes * trunks, ranks)
     play = [match.entry.key for match in data[trained_on]]
     recipe = fingerprint(VERSION, shape, schedule, settings.seed, settings.events, ranks.size, play)

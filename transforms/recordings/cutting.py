@@ -52,7 +52,7 @@ def cut_recording(log: Log, video: Video, save: SaveImage, settings: IngestSetti
     """Cut one recording. Frames stream through to `save`, so at most one trunk of them is in memory."""
     unwanted = ({} if settings.keep_idle else _without_action(log)) | log.off_screen
     timeline, motion = video.timeline(len(log.lines)), Motion()
-    images = _store_frames(log, video.pictures(timeline), unwanted, motion, save, settings.trunk_length, window)
+    images = _store_frames(log, video.pictures(timeline), unwanted, motion, save, settings, window)
     if not motion.numbers:
         raise undecodable("no frame could be read")
     turns = [
@@ -92,11 +92,11 @@ def _store_frames(
     unwanted: dict[int, str],
     motion: Motion,
     save: SaveImage,
-    trunk_length: int,
+    settings: IngestSettings,
     window: GameWindow | None,
 ) -> list[_Images]:
     strips, observations, unsaved = list[tuple[list[int], Span]](), list[Span](), list[bytes]()
-    strip = Strip(trunk_length)
+    strip = Strip(settings.trunk_length, settings.frame_size)
     ticks: list[int] = []
     has_cursor = cursor_is_logged(log.lines)
 
@@ -121,7 +121,7 @@ def _store_frames(
                 unsaved.append(observation_jpeg(picture))
             strip.add(picture)
         ticks.append(tick)
-        if len(ticks) == trunk_length:
+        if len(ticks) == settings.trunk_length:
             finish_trunk()
     if ticks:
         finish_trunk()

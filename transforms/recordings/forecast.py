@@ -8,15 +8,17 @@ from ...schemas.actions import BIT, TICKS_PER_SECOND
 from ...schemas.llm import Image
 from ...schemas.recordings import Listing, Summary
 from ...schemas.texts import Window
-from ...schemas.trunks import Event, Pose, Span, Tally, Trunk
+from ...schemas.trunks import FRAME_SIZE, Event, Pose, Span, Tally, Trunk
 
 # The most that a contractor recording holds. Many are shorter, so a first forecast errs high.
 _LINES = 5 * 60 * TICKS_PER_SECOND
 _KEPT_SHARE = 0.91
 # A line comes with 27 kB of video, which is 4.3 Mbit/s, and in late play takes 4 kB of log.
 _SOURCE_BYTES_A_LINE = 31_000
-# A frame, and its share of its trunk's observation.
+# A frame of the usual size, and its share of its trunk's observation.
 _STORED_BYTES_A_TICK = 5_500
+# A frame's bytes grow with this power of its side, which is less than its area does.
+_GROWTH = 1.7
 # This many ingested recordings say more about the rest than the figures above.
 _ENOUGH = 3
 
@@ -29,7 +31,9 @@ class Forecast(NamedTuple):
     measured: bool
 
 
-def forecast(listings: Sequence[Listing], seen: Sequence[Summary], lines_in: Callable[[Listing], int]) -> Forecast:
+def forecast(
+    listings: Sequence[Listing], seen: Sequence[Summary], lines_in: Callable[[Listing], int], frame_size: int
+) -> Forecast:
     """Judge a recording of known size by the `lines_in` its log, and any other as an average of those `seen`."""
     measured = len(seen) >= _ENOUGH
     lines, size, kept, stored = _LINES, _LINES * _SOURCE_BYTES_A_LINE, _KEPT_SHARE, _STORED_BYTES_A_TICK
@@ -37,12 +41,19 @@ def forecast(listings: Sequence[Listing], seen: Sequence[Summary], lines_in: Cal
         ticks = sum(summary.ticks for summary in seen)
         lines = fmean(summary.lines for summary in seen)
         size = fmean(summary.source_bytes for summary in seen)
-        kept, stored = ticks / (lines * len(seen)), sum(summary.stored_bytes for summary in seen) / ticks
+        kept, stored = (
+            ticks / (lines * len(seen)),
+            sum(summary.stored_bytes / _bulk(summary.frame_size) for summary in seen) / ticks,
+        )
     new = [
         round(kept * (lines if listing.size is None else lines_in(listing))) for listing in listings if listing.complete
     ]
     download = sum(size if listing.size is None else listing.size for listing in listings if "://" in listing.video)
-    return Forecast(new, round(download), round(sum(new) * stored), measured)
+    return Forecast(new, round(download), round(sum(new) * stored * _bulk(frame_size)), measured)
+
+
+def _bulk(frame_size: int) -> float:
+    return (frame_size / FRAME_SIZE) ** _GROWTH
 
 
 def typical_window(trunks: int) -> tuple[Window, Image]:

@@ -3,6 +3,7 @@
 from ...schemas.recordings import Entry, Listing
 from ...schemas.settings import TRUNK_LENGTHS, IngestSettings
 from ...schemas.stored import fingerprint
+from ...schemas.trunks import FRAME_SIZE
 
 # Raise it when the same files would give other trunks. Recordings whose source has gone cannot be cut again, so
 # `keys_of` must go on finding their older outputs.
@@ -11,8 +12,7 @@ INGEST_VERSION = 2
 
 def output_key(listing: Listing, digest: str, settings: IngestSettings) -> str:
     """Return the key of a recording's outputs. It leaves out the name, so a renamed copy is not cut again."""
-    shape = (listing.version, listing.task, settings.trunk_length, settings.keep_idle)
-    return fingerprint(digest, INGEST_VERSION, shape)
+    return fingerprint(digest, INGEST_VERSION, _shape(listing, settings))
 
 
 def first_version_key(listing: Listing, digest: str, settings: IngestSettings) -> str:
@@ -35,11 +35,11 @@ def possible_keys(entry: Entry) -> list[str]:
     if entry.state == "ingested" or entry.digest is None:
         return [entry.key]
     shapes = [IngestSettings(length, keep_idle) for length in TRUNK_LENGTHS for keep_idle in (False, True)]
-    return [key for shape in shapes for key in keys_of(entry, shape)]
+    return [entry.key, *(key for shape in shapes for key in keys_of(entry, shape))]
 
 
 def attempt_of(listing: Listing, settings: IngestSettings) -> str:
-    return fingerprint(listing.stamp, listing.version, listing.task, settings.trunk_length, settings.keep_idle)
+    return fingerprint(listing.stamp, *_shape(listing, settings))
 
 
 def was_tried(entry: Entry, listing: Listing, settings: IngestSettings) -> bool:
@@ -49,5 +49,11 @@ def was_tried(entry: Entry, listing: Listing, settings: IngestSettings) -> bool:
     return entry.attempt == attempt_of(listing, settings)
 
 
+def _shape(listing: Listing, settings: IngestSettings) -> tuple[object, ...]:
+    # The usual size is left out, so that the keys from before it was a setting stay the same.
+    size = () if settings.frame_size == FRAME_SIZE else (settings.frame_size,)
+    return listing.version, listing.task, settings.trunk_length, settings.keep_idle, *size
+
+
 def _first_version_shape(listing: Listing, settings: IngestSettings) -> tuple[object, ...]:
-    return 1, listing.id, listing.version, listing.task, settings.trunk_length, settings.keep_idle
+    return 1, listing.id, *_shape(listing, settings)

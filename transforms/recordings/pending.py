@@ -37,6 +37,23 @@ class Rules(NamedTuple):
     tried: Container[str] = ()
 
 
+def is_resized(pending: Pending, settings: IngestSettings) -> bool:
+    """Tell whether a recording is cut again only because its frames are to have another size."""
+    before = pending.before
+    if before is None or before.frame_size in (0, settings.frame_size):
+        return False
+    same_length = before.trunk_length == settings.trunk_length
+    return same_length and was_tried(before, pending.listing, replace(settings, frame_size=before.frame_size))
+
+
+def resizing_note(recordings: int, settings: IngestSettings) -> str:
+    return (
+        f"ingest.frame_size is now {settings.frame_size}, so {recordings:,} of the recordings are read and cut again, "
+        "and get new tokens and shards. The tokenizer stays, no LLM request is repeated, and one whose source has gone "
+        "is quarantined until the size is set back. `omnijarvis prune` frees the room of the old trunks"
+    )
+
+
 def set_aside(catalog: Catalog, unwanted: Callable[[Listing], bool]) -> Catalog:
     """Set the `unwanted` recordings aside. `reconcile` takes back those that another source lists too."""
     gone = {id_: entry for id_, entry in catalog.entries.items() if unwanted(entry.listing)}

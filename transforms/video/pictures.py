@@ -1,6 +1,7 @@
 """Pictures stay in YUV from the decoder to the JPEG: going through RGB adds a third to decoding."""
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,14 +12,15 @@ from av.video import VideoFrame
 from av.video.reformatter import ColorRange, Colorspace
 from numpy.typing import NDArray
 
-from ...schemas.trunks import FRAME_SIZE
+from ...schemas.tokenizer import Architecture
 
 Pixels = NDArray[np.uint8]
 
 cv2.setNumThreads(0)
 
 _SAMPLING = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-_FRAME_BYTES = 6500
+# A frame of 128x128 may take 6,500 bytes.
+_BYTES_A_PIXEL = 6500 / 128**2
 _FRAME_QUALITIES = (85, 80, 75)
 _OBSERVATION_QUALITY = 92
 # FFmpeg's numbers for "unspecified" and the two names of BT.601, which is JPEG's colour matrix too.
@@ -52,11 +54,10 @@ def picture_of(frame: VideoFrame) -> Picture:
 
 
 class Strip:
-    """A strip collects a trunk's frames at 128x128, to store them top to bottom as one JPEG."""
+    """A strip collects a trunk's frames as squares of one `size`, to store them top to bottom as one JPEG."""
 
-    def __init__(self, capacity: int) -> None:
-        sizes = (FRAME_SIZE, FRAME_SIZE // 2, FRAME_SIZE // 2)
-        self._planes = [np.empty((capacity, size, size), np.uint8) for size in sizes]
+    def __init__(self, capacity: int, size: int) -> None:
+        self._planes = [np.empty((capacity, side, side), np.uint8) for side in (size, size // 2, size // 2)]
         self._length = 0
 
     def add(self, picture: Picture) -> None:
@@ -72,7 +73,7 @@ class Strip:
         jpeg = b""
         for quality in _FRAME_QUALITIES:
             jpeg = simplejpeg.encode_jpeg_yuv_planes(*planes, quality=quality)
-            if len(jpeg) <= count * _FRAME_BYTES:
+            if len(jpeg) <= planes[0].size * _BYTES_A_PIXEL:
                 break
         return jpeg
 
@@ -84,9 +85,23 @@ def _sampling_grid(height: int, width: int, size: int) -> NDArray[np.float64]:
     return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
 
 
-def strip_frames(jpeg: bytes, size: int = FRAME_SIZE, into: Pixels | None = None) -> Pixels:
-    """Decode a strip as RGB (frames, size, size, 3). The decoder shrinks by eighths, which saves time."""
-    return simplejpeg.decode_jpeg(jpeg, min_width=size, min_height=1, buffer=into).reshape(-1, size, size, 3)
+def strip_shape(jpeg: bytes) -> tuple[int, int, int, int]:
+    """Return the shape of a strip's frames, as `strip_frames` gives them at their stored size."""
+    rows, size = map(int, simplejpeg.decode_jpeg_header(jpeg)[:2])
+    return rows // size, size, size, 3
+
+
+def strip_frames(jpeg: bytes, size: int | None = None, into: Pixels | None = None) -> Pixels:
+    """Decode a strip as RGB (frames, size, size, 3), by default at its stored size. It may use the memory of `into`."""
+    stored = strip_shape(jpeg)[1]
+    size = size or stored
+    # The decoder itself shrinks by eighths, which saves time.
+    decoded = stored * min(math.ceil(8 * size / stored), 8) // 8
+    pixels = simplejpeg.decode_jpeg(jpeg, min_width=decoded, min_height=1, buffer=into if decoded == size else None)
+    frames = pixels.reshape(-1, decoded, decoded, 3)
+    if decoded == size:
+        return frames
+    return np.array([cv2.resize(frame, (size, size), interpolation=cv2.INTER_AREA) for frame in frames], np.uint8)
 
 
 def unstack_observations(jpeg: bytes, count: int, size: int | None) -> Pixels:
@@ -123,12 +138,12 @@ def stack_observations(jpegs: list[bytes]) -> bytes:
     return simplejpeg.encode_jpeg(stacked, quality=_OBSERVATION_QUALITY, colorsubsampling="420")
 
 
-def as_stored(frames: Sequence[Pixels], size: int) -> Pixels:
+def as_stored(frames: Sequence[Pixels], shape: Architecture) -> Pixels:
     """Return RGB frames as a tokenizer would get them from a trunk, so that play sees what training saw."""
-    strip = Strip(len(frames))
+    strip = Strip(len(frames), shape.stored_size)
     for frame in frames:
         strip.add(_from_rgb(frame))
-    return strip_frames(strip.take_jpeg(), size)
+    return strip_frames(strip.take_jpeg(), shape.vision.image_size)
 
 
 def as_observed(frame: Pixels, size: int) -> Pixels:

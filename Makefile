@@ -4,10 +4,12 @@ BIN := .venv/bin
 READY := .venv/.ready
 AIRFLOW := .tools/airflow/.ready
 AIRFLOW_2 := .tools/airflow2/.ready
+LEROBOT := .tools/lerobot/.ready
+LLAMA_FACTORY := .tools/llamafactory/.ready
 WEED := .tools/seaweedfs/bin/weed
 AZURITE := .tools/azurite/bin/azurite-blob
 
-.PHONY: demo test test-llm test-services test-slow tools lint install image image-name
+.PHONY: demo test test-llm test-readers test-services test-slow tools lint install image image-name
 
 demo: $(READY)
 	$(BIN)/omnijarvis demo
@@ -18,6 +20,10 @@ test: $(READY)
 test-llm: $(READY)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt 'transformers[serving]'
 	$(BIN)/pytest -m real_model -rP --show-capture=stdout
+
+test-readers: $(READY) $(LEROBOT) $(LLAMA_FACTORY)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt trl
+	$(BIN)/pytest -m readers
 
 tools: $(AIRFLOW) $(AIRFLOW_2) $(if $(shell command -v weed),,$(WEED))
 
@@ -56,6 +62,16 @@ $(AIRFLOW):
 $(AIRFLOW_2):
 	$(PYTHON) -m venv .tools/airflow2
 	.tools/airflow2/bin/python -m pip install --quiet apache-airflow==2.11.2 'cryptography<46'
+	touch $@
+
+$(LEROBOT):
+	$(PYTHON) -m venv .tools/lerobot
+	.tools/lerobot/bin/python -m pip install --quiet lerobot==0.4.4 torch==2.9.1
+	touch $@
+
+$(LLAMA_FACTORY):
+	$(PYTHON) -m venv .tools/llamafactory
+	.tools/llamafactory/bin/python -m pip install --quiet llamafactory==0.9.5 torch==2.9.1 'torchaudio==2.9.*'
 	touch $@
 
 $(WEED):

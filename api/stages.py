@@ -26,6 +26,7 @@ RESULT_TYPES: dict[str, type[Result]] = {
     "show": results.ShowResult,
     "prune": results.PruneResult,
     "import": results.ImportResult,
+    "export": results.ExportResult,
     "prompts": results.PromptsResult,
     "train policy": results.TrainPolicyResult,
     "play": results.PlayResult,

@@ -8,6 +8,8 @@ from ..pipelines.table import STAGE_COMMANDS
 from ..schemas.errors import UsageError
 from .flags import add_flags
 
+# These read a release, so they need no workspace if they are given its location.
+ON_RELEASES = ("export",)
 _BEAM = ("settings", "runner")
 _SUITE_GROUPS = ("eval context and scaling", "played suites", "Fréchet Sequence Distance (FSD)", "eval qa")
 # Each command's summary, and its groups of flags.
@@ -16,6 +18,7 @@ _COMMANDS = {
     "run": ("run every stage in turn", "sources", "recipe", "llm", "qa", "tokenizer", "shards", *_BEAM),
     "plan": ("tell what a run would do and cost", "sources", "recipe", "llm", "qa", *_BEAM),
     **{name: (stage.help, *stage.flags, *_BEAM) for name, stage in STAGE_COMMANDS.items()},
+    "export": ("convert a release for another trainer", "export", "runner"),
     "train": ("train a tokenizer or a policy", "train", "tokenizer's training data", *_BEAM),
     "play": ("let the policy follow an instruction", "play", "settings"),
     "eval": ("score a model on a suite", "eval", *_SUITE_GROUPS, "llm", "settings"),
@@ -37,6 +40,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
     split = argv.index("--") if "--" in argv else len(argv)
     arguments = parser().parse_args(argv[:split])
     arguments.beam_args = tuple(argv[split + 1 :])
+    if arguments.command in ON_RELEASES and not (arguments.workspace or arguments.release):
+        raise UsageError(f"give -w WORKSPACE or --release PATH (see `omnijarvis {arguments.command} --help`)")
     if arguments.command in ("train", "eval"):
         # These two stand for settings of whichever model is trained.
         section = getattr(arguments, "model", "policy")
@@ -65,6 +70,8 @@ def parser() -> argparse.ArgumentParser:
             add_flags(command, group)
         if name == "train":
             command.epilog = "Here --workers counts the loader's processes. `torchrun` starts several that train."
+        elif name == "export":
+            command.epilog = "What follows `--` goes to Beam."
         elif "runner" in groups:
             command.epilog = "The workspace remembers sources and settings. What follows `--` goes to Beam."
     return root
@@ -72,6 +79,10 @@ def parser() -> argparse.ArgumentParser:
 
 def _add_workspace_flag(command: argparse.ArgumentParser, name: str) -> None:
     default, meaning = "omnijarvis-demo" if name == "demo" else None, "The folder or bucket prefix for all output"
+    if name in ON_RELEASES:
+        command.add_argument("-w", "--workspace", metavar="W", help="The workspace whose releases are meant")
+        command.add_argument("--release", metavar="ID|PATH", help="Take this release, and not the workspace's latest")
+        return
     place = command.add_mutually_exclusive_group(required=not default)
     place.add_argument("-w", "--workspace", metavar="W", default=default, help=meaning)
     if name == "validate":

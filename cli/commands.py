@@ -21,6 +21,7 @@ from ..schemas.errors import DamagedError, SettingsRefused, UsageError
 from ..schemas.result import Result
 from ..schemas.results import DryRunResult
 from ..schemas.settings import Settings
+from ..schemas.tables import TABLES, schema_of
 from ..sources.pages import list_pages
 from ..training.loop.schedules import launched_ranks
 from ..training.runs import check_training
@@ -31,6 +32,7 @@ from ..workspace.remembered import is_workspace, load_remembered, no_workspace, 
 from ..workspace.status import show, status
 from ..workspace.stores import open_store
 from ..workspace.tokenizers import pick_tokenizer
+from . import releases
 from .configuration import configure
 from .demo import demo, demo_settings
 from .unused_flags import check_launch, warn_of_unused_flags
@@ -44,7 +46,7 @@ _ON_ALL_STAGES = {"run": run, "plan": plan}
 
 def _with_models(job: Job, arguments: Namespace) -> Result:
     if getattr(arguments, "model", None) == "tokenizer":
-        return ensure_tokenizer(job) if arguments.if_missing else train_tokenizer(job)
+        return (ensure_tokenizer if arguments.if_missing else train_tokenizer)(job, arguments.release)
     from .models import ask, evaluate, play, train
 
     return {"train": train, "eval": evaluate, "play": play, "ask": ask}[arguments.command](job, arguments)
@@ -78,6 +80,8 @@ def execute(arguments: Namespace) -> Result:
     if command == "validate" and arguments.release:
         return validate_release(replace(job, settings=configure(job.settings, arguments)))
     try:
+        if command in releases.COMMANDS:
+            return releases.COMMANDS[command](job, arguments)
         return _in_workspace(job, arguments)
     except DamagedError as error:
         raise with_advice(job.workspace, error, next(iter(error.causes))) from None
@@ -129,6 +133,8 @@ def _carry_out(job: Job, arguments: Namespace) -> Result:
 def _check(settings: Settings, remembered: Settings, command: str) -> None:
     """Refuse a setting that cannot work, before hours of ingest and before the workspace remembers it."""
     own_fields(settings.corpus.step_fields, settings.corpus.sample_fields)
+    for table in TABLES:
+        schema_of(table, settings.corpus)
     if settings.llm != remembered.llm or (settings.llm.active and command in _WRITING_TEXTS):
         Endpoint(settings.llm).check()
         model_writer(settings.llm, settings.corpus)
@@ -157,7 +163,7 @@ def _dry_run(job: Job, command: str) -> Result:
 
     stages = stages_for(job.settings) if command == "run" else STAGES
     names = [name for name, stage in stages.items() if stage.in_beam and command in (name, "run")]
-    return DryRunResult(jobs=[describe_job(job, name) for name in names])
+    return DryRunResult(jobs=[describe_job(job, name) for name in ([command] if command == "export" else names)])
 
 
 def _source_options(arguments: Namespace) -> SourceOptions:

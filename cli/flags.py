@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from ..schemas.exports import FORMATS
 from ..schemas.play import WORLDS
 
 _Flag = tuple[str, str, dict[str, Any]]
@@ -43,7 +44,7 @@ _EITHER_WAY = argparse.BooleanOptionalAction
 _SIZE = [
     _flag("--preset NAME", "The model's size: tiny, small, base or paper, or for a policy also smolvlm"),
     _flag("--steps N", "Train for this many optimizer steps"),
-    _flag("--release PATH", "Train a policy on this release instead of the latest"),
+    _flag("--release ID|PATH", "Learn from this release, and not from the latest or from the workspace's trunks"),
 ]
 _POLICY = _flag("--policy ID|PATH", "Use this policy instead of the current one")
 _PYTHON = _flag("--python PATH", "The Python interpreter in which MineRL or MineStudio is installed")
@@ -155,6 +156,12 @@ GROUPS: dict[str, list[_Flag]] = {
         _flag("file FILE", "A JSONL, CSV or Parquet file with recording, first_tick, last_tick, kind and text"),
         _flag("--source NAME", "Whom to credit for these texts. By default that is the file's name", dest="credit"),
         _flag("--remove", "Take this source's annotations out again", dest="remove_credited", action="store_true"),
+    ],
+    "export": [
+        _flag("format", "`chat` is for TRL, `sharegpt` for LLaMA-Factory, and `lerobot` for LeRobot", choices=FORMATS),
+        _flag("--out FOLDER", "The folder or bucket prefix to write into", required=True),
+        _flag("--actions", "How the assistant acts in a conversation: by behaviour tokens (default), or by spelling "
+              "its keys and mouse moves", choices=["tokens", "text"]),
     ],
     "prompts": [_flag("folder FOLDER", "Where to put the copies. Files that are there already stay as they are")],
 }  # fmt: skip

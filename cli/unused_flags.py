@@ -7,11 +7,19 @@ from collections.abc import Sequence
 
 from ..pipelines.table import STAGES
 from ..schemas.errors import UsageError
+from ..schemas.settings import Filter
 from ..training.loop.schedules import launched_ranks
 
 _log = logging.getLogger(__name__)
 # These run pipelines for some of their work, or check the runner that `run` would use.
-_WITH_PIPELINES = (*(name for name, stage in STAGES.items() if stage.in_beam), "run", "demo", "plan", "report")
+_WITH_PIPELINES = (
+    *(name for name, stage in STAGES.items() if stage.in_beam),
+    "run",
+    "demo",
+    "plan",
+    "report",
+    "export",
+)
 # These use --workers for processes of their own.
 _WITH_WORKERS = ("train", "eval")
 _WITH_GPU = ("tokenize", "run", "plan")
@@ -21,7 +29,7 @@ _PLAYED = ("env", "python", "policy", "episodes", "reference", "mineclip", "enco
 # The flags that go with only some models or suites. The empty name stands for a suite of tasks.
 _OWN_FLAGS = {
     "train": {
-        "tokenizer": ("if_missing", *(f"tokenizer.{name}" for name in ("versions", "players", "events", "played_by"))),
+        "tokenizer": ("release", "if_missing", *(f"tokenizer.{name}" for name in Filter.__struct_fields__)),
         "policy": ("release", "start_from"),
     },
     "eval": {

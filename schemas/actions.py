@@ -1,5 +1,6 @@
 """Define the action space, which has MineRL's buttons and VPT's camera bins."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,11 @@ class Action(NamedTuple):
 
 def button_names(mask: int) -> list[str]:
     return [name for name, bit in BIT.items() if mask & bit]
+
+
+def button_mask(names: Iterable[str]) -> int:
+    """A button of a later release, which this one does not know, is left out."""
+    return sum(BIT.get(name, 0) for name in set(names))
 
 
 def camera_bins(degrees: ArrayLike) -> NDArray[np.int64]:

@@ -8,11 +8,11 @@ from msgspec import UNSET, Meta, UnsetType
 from .quests import QuestPlace
 from .settings import CorpusSettings
 from .stored import Document
-from .texts import SampleText
-from .trunks import Event, Tally
+from .texts import IMPORTED, SampleText
+from .trunks import FRAME_SIZE, Event, Tally
 
 SPLITS = ("train", "validation")
-Subset = Literal["interaction", "qa", "decision"]
+Subset = Literal["interaction", "qa", "decision", "play"]
 
 
 class Stack(msgspec.Struct, frozen=True):
@@ -74,10 +74,49 @@ class Sample(msgspec.Struct, frozen=True, omit_defaults=True):
     quest: QuestPlace | UnsetType = UNSET
 
 
+class TickAction(msgspec.Struct, frozen=True):
+    buttons: list[str]
+    # Pitch and yaw, in degrees.
+    camera: Annotated[list[float], Meta(min_length=2, max_length=2)]
+
+
+class PlayTrunk(msgspec.Struct, frozen=True):
+    """This is one trunk of the subset `play`. Its frames lie beside it, top to bottom in one JPEG."""
+
+    recording: str
+    # These three have one entry for each frame.
+    ticks: Annotated[list[int], Meta(min_length=1)]
+    actions: list[TickAction]
+    menu: list[bool]
+    behavior: list[int]
+    tokenizer: str
+    # The rest is taken from this step of this interaction sample. Of several, that is the one of the shortest quest.
+    sample: str
+    step: int
+    quest: str
+    done: bool
+    instruction: str
+    memory: str
+    caption: str
+    thought: str
+    events: list[Event]
+    inventory: list[Stack]
+    screen: str
+
+
+class TableFile(msgspec.Struct, frozen=True):
+    """This is the part of one table that describes one shard."""
+
+    name: Annotated[str, Meta(pattern=r"^[a-z_]+\Z")]
+    rows: int
+    bytes: int
+    sha256: str
+
+
 class Shard(msgspec.Struct, frozen=True):
     # A release may come from anyone, so this must not lead out of it.
     path: Annotated[str, Meta(pattern=r"^shards/[\w-][\w.-]*\Z")]
-    kind: Literal["interaction", "qa"]
+    kind: Literal["interaction", "qa", "play"]
     # Decisions have images, and a loader wants the same members in every sample.
     subset: Subset
     split: str
@@ -85,10 +124,23 @@ class Shard(msgspec.Struct, frozen=True):
     steps: int
     bytes: int
     sha256: str
+    # A release of 1.0.0 has none.
+    tables: tuple[TableFile, ...] = ()
+
+    @property
+    def stem(self) -> str:
+        return self.path.removeprefix("shards/").removesuffix(".tar")
+
+    def table_path(self, table: str) -> str:
+        return f"tables/{table}/{self.stem}.parquet"
+
+    def files(self) -> dict[str, "Shard | TableFile"]:
+        """Return the tar file and the tables, by their paths in the release."""
+        return {self.path: self, **{self.table_path(table.name): table for table in self.tables}}
 
 
 class PackedShard(Document):
-    """This marker is written after a shard's tar file."""
+    """This marker is written after a shard's tar file and tables."""
 
     samples: int
     steps: int
@@ -101,6 +153,8 @@ class PackedShard(Document):
     sha256: str
     # The file's stamp when it last had that checksum.
     stamp: str
+    tables: tuple[TableFile, ...] = ()
+    table_stamps: tuple[str, ...] = ()
 
 
 class TokenizerRef(msgspec.Struct, frozen=True):
@@ -128,10 +182,12 @@ class Provenance(msgspec.Struct, frozen=True):
     # How many of the user's pages were read, and a model's questions and answers that were not kept, by reason.
     pages: int
     rejected_pairs: dict[str, int]
+    # The side of the frames in the subset `play`.
+    frame_size: int = FRAME_SIZE
 
 
 class Manifest(Document):
-    """`id` is a fingerprint of the shards' checksums and the tokenizer."""
+    """`id` is a fingerprint of the tokenizer, and of the checksums of the shards and their tables."""
 
     CHECKSUMMED = False
 
@@ -145,6 +201,13 @@ class Manifest(Document):
     actions: dict[str, int]
     # The SHA-256 of recordings.json.
     accounts: str
+
+    @property
+    def imported_writers(self) -> list[str]:
+        return [writer for writer in self.texts if writer.startswith(IMPORTED)]
+
+    def of_subset(self, subset: str, split: str) -> list[Shard]:
+        return [shard for shard in self.shards if (shard.subset, shard.split) == (subset, split)]
 
     def of_kind(self, kind: str) -> list[Shard]:
         return [shard for shard in self.shards if shard.kind == kind]

@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 
 import msgspec
 
+from .quality import TableReading
+
 # A failure names up to so many rows.
 NAMED_ROWS = 10
 
@@ -55,6 +57,7 @@ class ShardFound(NamedTuple):
     end_mark: int
     samples: int
     steps: int
+    tables: list[TableReading]
 
 
 class Findings(msgspec.Struct):

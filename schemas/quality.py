@@ -1,6 +1,6 @@
 """Define what the gate reads, measures and decides."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -45,6 +45,13 @@ class Accounts(Document):
     recordings: list[RecordingAccount]
 
 
+class TableReading(NamedTuple):
+    # Both are None if the file is lost.
+    sha256: str | None
+    # So many of its columns are not what the shard's samples give.
+    differences: int | None
+
+
 class ShardReading(Document):
     """This holds what was found in a shard beyond the row for each sample. It is written after those rows."""
 
@@ -62,6 +69,7 @@ class ShardReading(Document):
     openings: dict[str, Counts] = {}
     # How many steps mine, make or kill something, and how many of their thoughts name that.
     agreement: Counts = {}
+    tables: list[TableReading] = []
 
 
 class TextFigures(msgspec.Struct, frozen=True):

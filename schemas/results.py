@@ -122,6 +122,7 @@ class PackResult(StageResult):
     validation_samples: int
     qa_samples: int
     bytes: int
+    play_trunks: int | None = None
 
 
 class FailedCheck(Result):
@@ -154,6 +155,15 @@ class PublishResult(StageResult):
 
 class ReportResult(StageResult):
     path: str
+
+
+class ExportResult(StageResult):
+    """A piece of work is a shard. `samples` counts the conversations about play, or for `lerobot` the episodes."""
+
+    path: str
+    release: str
+    samples: int
+    qa_samples: int
 
 
 class RunResult(Result):

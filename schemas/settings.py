@@ -117,6 +117,7 @@ class CorpusSettings(Filter, frozen=True):
     quests_per_goal: Positive = 1000
     step_fields: FieldNames = ()
     sample_fields: FieldNames = ()
+    frames: bool = False
 
     @property
     def by_goals(self) -> bool:

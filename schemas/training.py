@@ -1,5 +1,7 @@
 """Define what a training run stores while it is under way."""
 
+from typing import NamedTuple
+
 import msgspec
 
 from .stored import Document
@@ -30,6 +32,13 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
     loss: float | None = None
     learning_rate: float | None = None
     validation: dict[str, float] = {}
+
+
+class Validation(NamedTuple):
+    losses: dict[str, float]
+    # These two are only shown in TensorBoard.
+    figures: dict[str, float] = {}
+    texts: dict[str, str] = {}
 
 
 class Checkpoint(Document):

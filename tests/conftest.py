@@ -213,6 +213,14 @@ def workspace(tmp_path, built):
     return Path(shutil.copytree(built, tmp_path / "workspace", copy_function=shutil.copy))
 
 
+@pytest.fixture(scope="session")
+def framed(tmp_path_factory, built):
+    """A release like that of `built`, with the subset `play` and 12 questions. Tests must not change it."""
+    workspace = shutil.copytree(built, tmp_path_factory.mktemp("framed") / "w", copy_function=shutil.copy)
+    flags = ("--set=corpus.frames=true", "--set=corpus.samples_per_shard=10", "--pairs=12", "--workers=1")
+    return Path(omnijarvis("run", "-w", workspace, *flags)["release"])
+
+
 @pytest.fixture
 def source(tmp_path):
     (tmp_path / "source").mkdir()

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import shutil
 import tarfile
 from itertools import groupby
 
@@ -45,7 +46,7 @@ def flip_bit(path, position=None, bit=2):
 
 
 class Release:
-    """A release in memory, as a careless tool might rewrite it: `save` makes the manifest agree."""
+    """A release as a careless tool might rewrite it: `save` drops its tables and makes the manifest agree."""
 
     def __init__(self, folder):
         self.folder, self.manifest = folder, json.loads((folder / "manifest.json").read_bytes())
@@ -59,17 +60,23 @@ class Release:
         self.first = next(sample for sample in self.samples if sample["json"]["steps"][0]["first_tick"] == 0)
 
     def save(self):
+        shutil.rmtree(self.folder / "tables", ignore_errors=True)
         for shard in self.manifest["shards"]:
             own, path = [sample for sample in self.samples if sample["shard"] is shard], self.folder / shard["path"]
             files = [
                 (sample["key"], name, sample[name]) for sample in own for name in sample if name not in ("key", "shard")
             ]
             rewrite(path, [(f"{k}.{n}", json.dumps(data).encode() if n == "json" else data) for k, n, data in files])
-            shard |= {"samples": len(own), "steps": sum(len(sample["json"].get("steps", ())) for sample in own)}
+            shard |= {"samples": len(own), "steps": sum(_steps_of(sample["json"]) for sample in own)}
+            shard.pop("tables", None)
             shard |= {"bytes": path.stat().st_size, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
         (self.folder / "recordings.json").write_text(json.dumps(self.accounts))
         self.manifest["accounts"] = hashlib.sha256(json.dumps(self.accounts).encode()).hexdigest()
         (self.folder / "manifest.json").write_text(json.dumps(self.manifest))
+
+
+def _steps_of(sample):
+    return len(sample.get("steps", ())) or int("actions" in sample)
 
 
 def jpeg(*greys):

@@ -9,6 +9,7 @@ import pytest
 
 from omnijarvis.schemas.actions import button_names
 from omnijarvis.schemas.settings import Settings, override
+from omnijarvis.schemas.tables import TABLES, schema_of
 from omnijarvis.transforms.evaluation.suite import parse_suite
 from omnijarvis.transforms.logs.lines import Line, Mouse
 from omnijarvis.transforms.logs.log import read_log
@@ -128,3 +129,10 @@ def test_the_page_with_a_sample_shows_what_the_pipeline_makes(data, tmp_path):
     )
     assert without_tokens(first) == without_tokens(shown)
     assert second["memory"] in page.read_text()
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_every_column_of_a_releases_tables_is_documented(table):
+    section = (ROOT / "docs/tables.md").read_text().partition(f"## `{table}`")[2].partition("\n## ")[0]
+    documented = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)))
+    assert sorted(documented) == sorted(schema_of(table, Settings().corpus).names)

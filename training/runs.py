@@ -1,6 +1,7 @@
 """Connect the training of either model to the workspace."""
 
 import logging
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sized
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, Literal
@@ -9,7 +10,7 @@ from ..runtime.progress import progress_bar
 from ..schemas.errors import OmnijarvisError, UsageError
 from ..schemas.policy import Compact
 from ..schemas.settings import Settings
-from ..schemas.training import Reading, Schedule
+from ..schemas.training import Reading, Schedule, Validation
 from ..workspace import layout
 from ..workspace.job import Job
 from .loop.metrics import METRICS, PLOT
@@ -65,7 +66,7 @@ def train(
     name: Literal["tokenizer", "policy"],
     model: "nn.Module",
     passes: Callable[[int], Any],
-    validate: Callable[[], dict[str, float]],
+    validate: Callable[[], Validation],
     *,
     recipe: str,
     schedule: Schedule,
@@ -79,7 +80,20 @@ def train(
 
     ranks, own, common = launched_ranks(), getattr(job.settings, name), job.settings.training
     folder, seconds = layout.training(recipe), 60 * common.checkpoint_minutes
-    run = Run(job.workspace, folder, schedule, own.seed, ranks, workers, seconds, shard, common.compile)
+    if own.preset != "tiny":
+        _log.info("to watch it: tensorboard --logdir %s", shlex.quote(job.workspace.locate(layout.TRAINING)))
+    run = Run(
+        job.workspace,
+        folder,
+        f"{name}-{own.preset}",
+        schedule,
+        own.seed,
+        ranks,
+        workers,
+        seconds,
+        shard,
+        common.compile,
+    )
     # With one thread, `run` gives the same tokens on machines with any number of cores.
     count = 1 if own.preset == "tiny" else None
     with deterministic(count), progress_bar(f"train {name}", schedule.steps, "steps", shown=ranks.leader) as advance:

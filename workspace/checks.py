@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from ..schemas.corpus import Manifest, Pack, PackedShard, Subset
+from ..schemas.corpus import Manifest, Pack, PackedShard, Shard, Subset
 from ..schemas.quality import Verdict
 from ..schemas.stored import fingerprint
 from ..transforms.corpus.archives import from_parquet
@@ -18,21 +18,27 @@ from ..transforms.text.kinds import KINDS
 from . import layout
 from .job import Job
 from .releases import release_history
-from .shards import intact_shards, require_pack
+from .shards import files_of, intact_shards, require_pack
 from .stores import Store
 
 
 class ShardFile(NamedTuple):
     key: str
     subset: Subset
-    # Changes with its bytes: their checksum if that is known, or else the file's stamp.
+    # Changes with its bytes and those of its tables: it is made of their checksums if those are known, or else stamps.
     state: str
-    # Whether its stamp suggests that it is as it was packed, so that `state` is its checksum.
+    # Whether their stamps suggest that they are as they were packed.
     trusted: bool = False
+    # The keys of its tables, in the manifest's order.
+    tables: tuple[str, ...] = ()
+
+
+def sound_state(shard: Shard) -> str:
+    return " ".join(file.sha256 for file in shard.files().values())
 
 
 def reading_key(manifest: Manifest, subset: Subset, state: str) -> str:
-    if subset == "interaction":
+    if subset in ("interaction", "play"):
         return fingerprint(readback.VERSION, check.VERSION, list(KINDS), manifest.tokenizer.levels, state)
     return fingerprint(readback.VERSION, contradictions.VERSION, list(KINDS), suite_id(), subset, state)
 
@@ -74,13 +80,15 @@ def pack_state(job: Job) -> PackState:
     workspace, pack = job.workspace, require_pack(job.workspace)
     intact = intact_shards(job, pack)
 
-    def state_of(key: str) -> str:
-        if key in intact:
-            return intact[key].sha256
-        file = workspace.stat(layout.shard(key))
-        return f"{key} {file and file.stamp}"
+    def file_of(key: str, shard: Shard) -> ShardFile:
+        files = files_of(key, shard)
+        trusted = key in intact and files_of(key, intact[key]) == files
+        state = (
+            sound_state(shard) if trusted else f"{key} {[file and file.stamp for file in map(workspace.stat, files)]}"
+        )
+        return ShardFile(layout.shard(key), shard.subset, state, trusted, tuple(files)[1:])
 
-    shards = [ShardFile(layout.shard(key), shard.subset, state_of(key), key in intact) for key, shard in pack.shards()]
+    shards = [file_of(key, shard) for key, shard in pack.shards()]
     previous = next((id_ for id_ in release_history(workspace) if id_ != pack.manifest.id), None)
     readings = [reading_key(pack.manifest, shard.subset, shard.state) for shard in shards]
     basis = fingerprint(checks.VERSION, pack.manifest, readings, job.settings.gate, previous)

@@ -93,6 +93,10 @@ def trunk_files(key: str) -> tuple[str, str, str]:
     return trunk_media(key), trunk_table(key), trunk_marker(key)
 
 
+def shard_table(key: str, table: str) -> str:
+    return f"{SHARDS}/{key}.{table}.parquet"
+
+
 def tokens(tokenizer_id: str, key: str) -> str:
     return f"{TOKENS}/{tokenizer_id}/{key}.parquet"
 

@@ -11,25 +11,26 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..schemas.corpus import PackedShard
+from ..schemas.corpus import PackedShard, Sample
 from ..schemas.errors import DamagedError
-from ..schemas.qa import QaBlock, QaEntry
+from ..schemas.qa import QaBlock, QaEntry, QaPart
 from ..schemas.stored import Document, fingerprint
-from ..schemas.texts import CORE_TEXTS, Texts, Window
+from ..schemas.texts import CORE_TEXTS
 from ..schemas.trunks import Span
-from ..transforms.corpus.archives import HashingWriter, add_member, tar_writer
 from ..transforms.corpus.counting import action_counts
-from ..transforms.corpus.samples import sample_of, texts_of
+from ..transforms.corpus.play import play_key, play_trunks
+from ..transforms.corpus.samples import texts_of
+from ..transforms.corpus.scores import Inputs, inputs_of, scored_rows
 from ..transforms.corpus.sharding import PlannedShard, ShardInputs, ToPack, sample_key
+from ..transforms.corpus.tables import rows_of
 from ..transforms.qa.assembly import key_of
-from ..transforms.text.imported import complete_texts
-from ..transforms.text.kinds.own_field import own_fields
+from ..transforms.video.pictures import stack_observations
 from . import layout
-from .imported import load_annotations
-from .links import read_cut_play
-from .shards import verified_marker
+from .samples import Assembled, assemble_samples
+from .shard_writing import Packed, Totals, write_shard
+from .shards import keep_if_intact
 from .stores import Store
-from .trunks import read_observations, read_tokens, read_windows
+from .trunks import reading_observations
 
 
 class RangePlan(Document):
@@ -51,32 +52,31 @@ class DraftPlace(msgspec.Struct, frozen=True, array_like=True):
     span: Span
 
 
-class QaShard(msgspec.Struct, frozen=True):
+class QaShard(msgspec.Struct, frozen=True, tag=True):
     key: str
-    block: str
+    part: QaPart
 
 
-class _Totals(NamedTuple):
-    """These are what one sample adds to its shard's marker."""
+class PlayShard(msgspec.Struct, frozen=True, tag=True):
+    key: str
+    recordings: list[ToPack]
 
-    steps: int = 0
-    ticks: int = 0
-    writers: dict[str, int] = {}
-    actions: dict[str, int] = {}
+
+# The command plans these itself, and a worker writes one without anything being grouped.
+WholeShard = QaShard | PlayShard
+
+
+class ToWrite(NamedTuple):
+    shard: WholeShard
 
 
 class _Draft(NamedTuple):
-    text: bytes
+    sample: Sample
+    split: str
     recording_key: str
     observations: list[Span]
-    totals: _Totals
-
-
-class _Packed(NamedTuple):
-    key: str
-    text: bytes
-    image: bytes | None
-    totals: _Totals = _Totals()
+    inputs: list[Inputs]
+    totals: Totals
 
 
 _decode_draft = msgspec.msgpack.Decoder(_Draft).decode
@@ -90,16 +90,6 @@ def find_missing(workspace: Store, folder: str, planned: list[tuple[PlannedShard
     return [Wanted(sample, shard.key, shard.samples) for shard, samples in missing for sample in samples]
 
 
-def keep_if_intact(workspace: Store, key: str) -> bool:
-    """Tell whether a shard is stored as it was packed. If it is not, its marker goes."""
-    if (marker := workspace.load(layout.shard_marker(key), PackedShard)) is None:
-        return False
-    if (file := workspace.stat(layout.shard(key))) and verified_marker(workspace, key, marker, file.stamp, save=True):
-        return True
-    workspace.delete(layout.shard_marker(key))
-    return False
-
-
 def draft_samples(
     workspace: Store, folder: str, inputs: ShardInputs, wanted: Iterable[Wanted]
 ) -> Iterator[tuple[str, DraftPlace]]:
@@ -110,7 +100,9 @@ def draft_samples(
 
     def drafts_of(own: list[Wanted]) -> list[tuple[Wanted, _Draft]]:
         try:
-            return list(_draft_recording(workspace, inputs, own))
+            recording = msgspec.structs.replace(own[0].sample, windows=[each.sample.windows[0] for each in own])
+            samples = assemble_samples(workspace, inputs, recording)
+            return [(each, _draft_of(recording, sample)) for each, sample in zip(own, samples, strict=True)]
         except DamagedError as error:
             damage.update(error.causes)
             return []
@@ -128,76 +120,51 @@ def draft_samples(
         raise DamagedError(damage)
 
 
-def _draft_recording(workspace: Store, inputs: ShardInputs, wanted: list[Wanted]) -> Iterator[tuple[Wanted, _Draft]]:
-    recording = wanted[0].sample
-    tokens = read_tokens(workspace, inputs.tokenizer, recording.key, range(recording.trunks))
-    all_texts = workspace.require(file := layout.texts(inputs.writer, recording.texts_key), Texts).windows
-    windows = _windows_of(workspace, recording, inputs.window)
-    texts_by_number = dict(zip(windows, all_texts, strict=False))
-    fields = own_fields(inputs.step_fields, inputs.sample_fields)
-    annotations = load_annotations(workspace, recording.id) if recording.stamp else []
-    for each in wanted:
-        (number,) = each.sample.windows
-        (first, window), texts = windows[number], texts_by_number.get(number)
-        if texts is None or len(texts.steps) != len(window.trunks):
-            raise DamagedError({workspace.locate(file): f"it lacks the texts of window {number}"})
-        texts = complete_texts(window, texts, annotations, fields) if annotations or fields else texts
-        sample = sample_of(window, texts, tokens[first:][: len(window.trunks)], inputs.tokenizer)
-        ticks = sum(step.ticks for step in sample.steps)
-        writers = Counter(text.writer for text in texts_of(sample) if text.text or text.kind in CORE_TEXTS)
-        totals = _Totals(len(sample.steps), ticks, writers, action_counts(window.trunks))
-        observations = [trunk.observation for trunk in window.trunks]
-        yield each, _Draft(msgspec.json.encode(sample), recording.key, observations, totals)
+def _draft_of(recording: ToPack, assembled: Assembled) -> _Draft:
+    sample, trunks = assembled.sample, assembled.window.trunks
+    writers = Counter(text.writer for text in texts_of(sample) if text.text or text.kind in CORE_TEXTS)
+    totals = Totals(len(sample.steps), sum(step.ticks for step in sample.steps), writers, action_counts(trunks))
+    observations, inputs = [trunk.observation for trunk in trunks], list(map(inputs_of, trunks))
+    return _Draft(sample, recording.split, recording.key, observations, inputs, totals)
 
 
-def _windows_of(workspace: Store, recording: ToPack, size: int) -> dict[int, tuple[int, Window]]:
-    """Return each window by its number, with the number of its first trunk."""
-    if not recording.cut:
-        return {window.index: (window.index * size, window) for window in read_windows(workspace, recording, size)}
-    play = read_cut_play(workspace, recording, recording.cut)
-    return {number: (part.first, play.sample(number)) for number, part in play.cut.parts.items()}
-
-
-def write_window_shard(workspace: Store, key: str, drafts: Iterable[DraftPlace]) -> PackedShard | None:
+def write_window_shard(
+    workspace: Store, inputs: ShardInputs, key: str, drafts: Iterable[DraftPlace]
+) -> PackedShard | None:
     """Write a shard, unless it lacks a sample whose files were damaged."""
     places = sorted(drafts, key=lambda place: place.sample_key)
-
-    def packed(place: DraftPlace) -> _Packed:
-        draft = _decode_draft(workspace.read(place.file, place.span))
-        image = read_observations(workspace, draft.recording_key, draft.observations)
-        return _Packed(place.sample_key, draft.text, image, draft.totals)
-
-    return (
-        _write_shard(workspace, key, workspace.map(packed, places)) if len(places) == places[0].shard_samples else None
-    )
-
-
-def write_qa_shard(workspace: Store, shard: QaShard) -> PackedShard | None:
-    def packed(entry: QaEntry) -> _Packed:
-        image = workspace.read(entry.file, entry.span) if entry.file else None
-        return _Packed(key_of(entry.sample), msgspec.json.encode(entry.sample), image)
-
-    entries = workspace.require(layout.qa_block(shard.block), QaBlock).entries
-    return _write_shard(workspace, shard.key, workspace.map(packed, entries))
-
-
-def _write_shard(workspace: Store, key: str, samples: Iterable[_Packed]) -> PackedShard | None:
-    """Write a shard and then its marker. Return None if that was done before."""
-    if keep_if_intact(workspace, key):
+    if len(places) != places[0].shard_samples:
         return None
-    count, steps, ticks, writers, actions = 0, 0, 0, Counter[str](), Counter[str]()
-    with workspace.create(layout.shard(key)) as file, tar_writer(hashed := HashingWriter(file)) as archive:
-        for name, text, image, totals in samples:
-            if image is not None:
-                add_member(archive, f"{name}.jpg", image)
-            add_member(archive, f"{name}.json", text)
-            count, steps, ticks = count + 1, steps + totals.steps, ticks + totals.ticks
-            writers.update(totals.writers)
-            actions.update(totals.actions)
-    stored = workspace.stat(layout.shard(key))
-    sha256, stamp = hashed.sha256.hexdigest(), stored.stamp if stored else ""
-    workspace.save(
-        layout.shard_marker(key),
-        marker := PackedShard(count, steps, ticks, writers, actions, hashed.tell(), sha256, stamp),
-    )
-    return marker
+
+    def packed(place: DraftPlace) -> Packed:
+        draft = _decode_draft(workspace.read(place.file, place.span))
+        with reading_observations(workspace, draft.recording_key, draft.observations) as jpegs:
+            rows = scored_rows(place.sample_key, draft.split, draft.sample, draft.inputs, jpegs)
+            image = stack_observations(jpegs)
+        return Packed(place.sample_key, msgspec.json.encode(draft.sample), image, rows, draft.totals)
+
+    return write_shard(workspace, key, "interaction", inputs.columns, workspace.map(packed, places))
+
+
+def write_whole_shard(workspace: Store, inputs: ShardInputs, shard: WholeShard) -> PackedShard | None:
+    if isinstance(shard, QaShard):
+        return write_shard(workspace, shard.key, shard.part.subset, inputs.columns, _pairs(workspace, shard.part))
+    trunks = (trunk for recording in shard.recordings for trunk in _trunks(workspace, inputs, recording))
+    return write_shard(workspace, shard.key, "play", inputs.columns, trunks)
+
+
+def _pairs(workspace: Store, part: QaPart) -> Iterator[Packed]:
+    def packed(entry: QaEntry) -> Packed:
+        key, image = key_of(entry.sample), workspace.read(entry.file, entry.span) if entry.file else None
+        return Packed(key, msgspec.json.encode(entry.sample), image, rows_of(key, part.split, entry.sample))
+
+    yield from workspace.map(packed, workspace.require(layout.qa_block(part.key), QaBlock).entries)
+
+
+def _trunks(workspace: Store, inputs: ShardInputs, recording: ToPack) -> Iterator[Packed]:
+    """The frames are copied as they are stored, so they lose nothing more."""
+    trunks, media = list(play_trunks(assemble_samples(workspace, inputs, recording))), layout.trunk_media(recording.key)
+    strips = workspace.map(lambda trunk: workspace.read(media, trunk[1]), trunks)
+    for (trunk, _), strip in zip(trunks, strips, strict=True):
+        key = play_key(trunk)
+        yield Packed(key, msgspec.json.encode(trunk), strip, rows_of(key, recording.split, trunk), Totals(steps=1))

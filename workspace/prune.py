@@ -15,12 +15,13 @@ from . import layout
 from .catalog import load_catalog
 from .job import Job
 from .leftovers import LEFTOVERS, Stale
-from .releases import release_history
+from .releases import RELEASE_ID, release_history
 from .stores import File, Store
 
 # Only what has the form of an output is deleted: a user's own files stay.
-_OUTPUT = re.compile(r"(?:(?P<folder>[0-9a-f]{16,24})/)?(?:unanswered/)?(?P<key>[0-9a-f]{16,24})\.(?:json|parquet|tar)")
-_RELEASE = re.compile(r"[0-9a-f]{16}")
+_OUTPUT = re.compile(
+    r"(?:(?P<folder>[0-9a-f]{16,24})/)?(?:unanswered/)?(?P<key>[0-9a-f]{16,24})\.(?:json|(?:[a-z]+\.)?parquet|tar)"
+)
 _REPORT = re.compile(r"([0-9a-f]{16})(-later)?")
 
 
@@ -84,7 +85,7 @@ def _survey(
     workspace: Store, find_in_use: FindInUse, keep: int, held: ExitStack
 ) -> tuple[list[str], list[str], list[Stale]]:
     """Return the releases to keep, those of them that are kept for a reader, and what is stale."""
-    present = set(filter(_RELEASE.fullmatch, workspace.names(layout.RELEASES)))
+    present = set(filter(RELEASE_ID.fullmatch, workspace.names(layout.RELEASES)))
     history, pack = release_history(workspace), workspace.load(layout.PACK, Pack)
     whole = {id_: one for id_ in present if (one := workspace.load(layout.manifest(id_), Manifest))}
     published = [id_ for id_ in history if id_ in whole]

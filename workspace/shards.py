@@ -1,18 +1,18 @@
 """Find the shards of the current pack, for the later stages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from ..schemas.checksums import sha256_of
-from ..schemas.corpus import Manifest, Pack, PackedShard
+from ..schemas.corpus import Manifest, Pack, PackedShard, Shard
 from ..schemas.errors import OmnijarvisError
 from ..schemas.quality import Accounts, RecordingAccount
 from . import layout
 from .job import Job
 from .long_documents import read_long
-from .stores import Store
+from .stores import File, Store
 
 
 def require_pack(workspace: Store) -> Pack:
@@ -22,34 +22,60 @@ def require_pack(workspace: Store) -> Pack:
     return pack
 
 
+def stamps_of(key: str, marker: PackedShard) -> dict[str, str]:
+    """Return the shard's files in the workspace, each with the stamp that it had when it was last found sound."""
+    return dict(zip(files_of(key, marker), (marker.stamp, *marker.table_stamps), strict=True))
+
+
+def files_of(key: str, shard: Shard | PackedShard) -> dict[str, str]:
+    """Return the checksums of the shard's tar file and tables, by their keys in the workspace."""
+    tables = {layout.shard_table(key, table.name): table.sha256 for table in shard.tables}
+    return {layout.shard(key): shard.sha256} | tables
+
+
 def intact_shards(job: Job, pack: Pack) -> dict[str, PackedShard]:
     """Return the markers of the pack's shards that are as they were packed.
 
-    This takes one listing, and reads a shard only if its stamp has changed.
+    This takes one listing, and reads a file only if its stamp has changed.
     """
     workspace = job.workspace
     files = {f"{layout.SHARDS}/{name}": file for name, file in workspace.files(layout.SHARDS).items()}
 
     def marker_of(key: str) -> PackedShard | None:
-        if pack.packed[key].stamp == (stamp := files[layout.shard(key)].stamp):
+        if all(
+            name in files and files[name].stamp == stamp for name, stamp in stamps_of(key, pack.packed[key]).items()
+        ):
             return pack.packed[key]
         marker = workspace.require(layout.shard_marker(key), PackedShard)
-        return verified_marker(workspace, key, marker, stamp, save=not job.read_only)
+        return _verified(workspace, key, marker, files.get, save=not job.read_only)
 
-    present = [key for key in pack.packed if layout.shard(key) in files and layout.shard_marker(key) in files]
+    present = [key for key in pack.packed if layout.shard_marker(key) in files]
     return {key: marker for key, marker in zip(present, workspace.map(marker_of, present), strict=True) if marker}
 
 
-def verified_marker(workspace: Store, key: str, marker: PackedShard, stamp: str, *, save: bool) -> PackedShard | None:
-    """Return the marker with the shard's present `stamp`, or None if the shard has changed."""
-    if marker.stamp == stamp:
-        return marker
-    if workspace.checksum(layout.shard(key)) != marker.sha256:
-        return None
-    marker = replace(marker, stamp=stamp)
-    if save:
-        workspace.save(layout.shard_marker(key), marker)
-    return marker
+def keep_if_intact(workspace: Store, key: str) -> bool:
+    """Tell whether a shard is stored as it was packed. If it is not, its marker goes."""
+    if (marker := workspace.load(layout.shard_marker(key), PackedShard)) is None:
+        return False
+    if _verified(workspace, key, marker, workspace.stat, save=True):
+        return True
+    workspace.delete(layout.shard_marker(key))
+    return False
+
+
+def _verified(
+    workspace: Store, key: str, marker: PackedShard, stat: Callable[[str], File | None], *, save: bool
+) -> PackedShard | None:
+    """Return the marker with the present stamps of the shard's files, or None if one of those has changed."""
+    stamps, checksums = list[str](), files_of(key, marker)
+    for name, stamp in stamps_of(key, marker).items():
+        if (file := stat(name)) is None or (file.stamp != stamp and workspace.checksum(name) != checksums[name]):
+            return None
+        stamps.append(file.stamp)
+    present = replace(marker, stamp=stamps[0], table_stamps=tuple(stamps[1:]))
+    if save and present != marker:
+        workspace.save(layout.shard_marker(key), present)
+    return present
 
 
 def read_accounts(store: Store, key: str, manifest: Manifest) -> Sequence[RecordingAccount] | None:

@@ -14,7 +14,7 @@ from ..schemas.texts import Window
 from ..schemas.trunks import Event, Span, Trunk
 from ..transforms.corpus.archives import from_parquet
 from ..transforms.corpus.windows import windows_of
-from ..transforms.video.pictures import Pixels, brightness, stack_observations, strip_frames, unstack_observations
+from ..transforms.video.pictures import Pixels, grey_view, strip_frames, unstack_observations
 from . import layout
 from .stores import Store
 
@@ -113,17 +113,17 @@ def read_observation(workspace: Store, key: str, trunk: Trunk) -> Pixels:
         return unstack_observations(workspace.read(layout.trunk_media(key), trunk.observation), 1, None)[0]
 
 
-def read_observations(workspace: Store, key: str, observations: Sequence[Span]) -> bytes:
-    """Return one JPEG with these observations top to bottom."""
+@contextmanager
+def reading_observations(workspace: Store, key: str, observations: Sequence[Span]) -> Iterator[list[bytes]]:
+    """Yield these JPEGs. If one of them then does not decode, that is put down to their file."""
     with _decoding(workspace, layout.trunk_media(key)):
-        return stack_observations(workspace.read_spans(layout.trunk_media(key), observations))
+        yield workspace.read_spans(layout.trunk_media(key), observations)
 
 
 def dark_trunks(workspace: Store, key: str, trunks: Sequence[Trunk]) -> set[int]:
     """Return the numbers of the trunks whose observation is dark."""
-    with _decoding(workspace, layout.trunk_media(key)):
-        jpegs = workspace.read_spans(layout.trunk_media(key), [trunk.observation for trunk in trunks])
-        return {number for number, jpeg in enumerate(jpegs) if brightness(jpeg) < _DARK}
+    with reading_observations(workspace, key, [trunk.observation for trunk in trunks]) as jpegs:
+        return {number for number, jpeg in enumerate(jpegs) if grey_view(jpeg).mean() < _DARK}
 
 
 @contextmanager

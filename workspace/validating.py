@@ -1,6 +1,7 @@
 """Do the workers' part of `validate`: read the shards back, and in the end store the verdict."""
 
 import functools
+from contextlib import suppress
 
 import msgspec
 import pyarrow as pa
@@ -14,6 +15,7 @@ from ..schemas.settings import GateSettings
 from ..schemas.stored import Document
 from ..transforms.corpus.archives import add_member, from_parquet, tar_writer, to_parquet
 from ..transforms.quality import readback
+from ..transforms.quality.release_tables import compare_tables
 from ..transforms.quality.rows import SAMPLE_ROWS
 from . import layout
 from .checks import ShardFile, load_rows, reading_key
@@ -74,14 +76,24 @@ def read_back(workspace: Store, order: GateOrder, number: int) -> ShardRead:
             stored := workspace.read(layout.shard_rows(key)), SAMPLE_ROWS, workspace.locate(layout.shard_rows(key))
         )
         return ShardRead(number, stored, reading, is_new=False)
+    listed, tables = order.manifest.shards[number], dict[str, bytes]()
+    for table, table_key in zip(listed.tables, shard.tables, strict=True):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            tables[table.name] = store.read(table_key)
     try:
         with store.open(shard.key) as file:
-            rows, reading = readback.read_shard(file, shard.subset, order.manifest.tokenizer.levels)
+            rows, reading = readback.read_shard(file, listed, tables, order.manifest)
     except (FileNotFoundError, IsADirectoryError):
-        rows, reading = [], ShardReading(sha256=None, bytes=0)
-    # A disk that fails changes no stamp. What was read must not be remembered under the sound shard's checksum.
-    if shard.trusted and reading.sha256 != shard.state:
-        raise DamagedError({store.locate(shard.key): MISMATCH})
+        rows, reading = (
+            [],
+            ShardReading(sha256=None, bytes=0, tables=compare_tables(listed, tables, None, order.manifest)),
+        )
+    # A disk that fails changes no stamp. What was read must not be remembered under the sound files' checksums.
+    for key_of_file, found, due in zip(
+        (shard.key, *shard.tables), (reading, *reading.tables), listed.files().values(), strict=True
+    ):
+        if shard.trusted and found.sha256 != due.sha256:
+            raise DamagedError({store.locate(key_of_file): MISMATCH})
     workspace.write(layout.shard_rows(key), stored := to_parquet(rows, SAMPLE_ROWS))
     workspace.save(layout.shard_reading(key), reading)
     return ShardRead(number, stored, reading, is_new=True)

@@ -79,6 +79,8 @@ def _qa(result: results.QaResult) -> Lines:
 def _pack(result: results.PackResult) -> Lines:
     samples = f"{count(result.samples, 'sample')} ({result.validation_samples:,} for validation)"
     yield f"{work_line(result, 'shard')}: {samples}, {count(result.qa_samples, 'QA pair')}, {size(result.bytes)}"
+    if result.play_trunks:
+        yield f"The subset `play` has {count(result.play_trunks, 'trunk')} with all frames and actions."
 
 
 def _validate(result: results.ValidateResult) -> Lines:
@@ -94,6 +96,12 @@ def _validate(result: results.ValidateResult) -> Lines:
                 yield f"  for example {', '.join(check.keys_[:3])}"
 
 
+def _export(result: results.ExportResult) -> Lines:
+    pairs = f" and {count(result.qa_samples, 'QA pair')}" if result.qa_samples else ""
+    yield f"{work_line(result, 'shard')}: {count(result.samples, 'sample')}{pairs} of release {result.release}"
+    yield result.path
+
+
 SUMMARIES: Summaries = {
     results.IngestResult: _ingest,
     results.LinkResult: _link,
@@ -105,5 +113,6 @@ SUMMARIES: Summaries = {
     results.PackResult: _pack,
     results.ValidateResult: _validate,
     results.PublishResult: lambda result: [f"{'new' if result.done else 'unchanged'} release: {result.release}"],
+    results.ExportResult: _export,
     results.ReportResult: lambda result: [result.path],
 }

@@ -10,7 +10,7 @@ import apache_beam as beam
 from ...schemas.corpus import PackedShard
 from ...transforms.corpus.sharding import ShardInputs, ToPack, plan_range, samples_by_range
 from ...workspace import packing
-from ...workspace.packing import DraftPlace, QaShard, Wanted
+from ...workspace.packing import DraftPlace, ToWrite, Wanted
 from ..runners.base import Site
 from ..runners.work_lists import WorkList
 from .coders import coded
@@ -28,16 +28,16 @@ class Sharding(NamedTuple):
 
 
 class Pack(StageTransform):
-    def __init__(self, site: Site, recordings: WorkList, qa_shards: WorkList, sharding: Sharding) -> None:
+    def __init__(self, site: Site, recordings: WorkList, whole_shards: WorkList, sharding: Sharding) -> None:
         super().__init__(site)
-        self._recordings, self._qa_shards, self._sharding = recordings, qa_shards, sharding
+        self._recordings, self._whole_shards, self._sharding = recordings, whole_shards, sharding
 
     def steps(self, root: Any) -> None:
         if self._recordings.parts:
             self._pack_windows(root)
-        if self._qa_shards.parts:
-            qa_shards = self.read(root, "QaBlocks", self._qa_shards, QaShard)
-            self.attempt(qa_shards, "WriteQaShards", partial(_write_pairs, self.site), str)
+        if self._whole_shards.parts:
+            shards = self.read(root, "QaAndPlayShards", self._whole_shards, ToWrite)
+            self.attempt(shards, "WriteQaAndPlayShards", partial(_write_whole, self.site, self._sharding), str)
 
     def _pack_windows(self, root: Any) -> None:
         site, sharding = self.site, self._sharding
@@ -53,7 +53,7 @@ class Pack(StageTransform):
             recordings, "DraftSamples", partial(_draft, site, sharding), tuple[str, coded(DraftPlace)]
         )
         shards = drafts | "GroupByShard" >> GroupByKey(site, DraftPlace)
-        self.attempt(shards, "WriteShards", partial(_write_windows, site), str)
+        self.attempt(shards, "WriteShards", partial(_write_windows, site, sharding), str)
 
 
 def _plan(site: Site, sharding: Sharding, group: tuple[str, Iterable[ToPack]]) -> Iterator[tuple[str, Wanted]]:
@@ -67,12 +67,12 @@ def _draft(site: Site, sharding: Sharding, group: tuple[str, Iterable[Wanted]]) 
     return packing.draft_samples(site.workspace, site.folder, sharding.inputs, group[1])
 
 
-def _write_windows(site: Site, group: tuple[str, Iterable[DraftPlace]]) -> Iterator[str]:
-    return _counted(packing.write_window_shard(site.workspace, *group))
+def _write_windows(site: Site, sharding: Sharding, group: tuple[str, Iterable[DraftPlace]]) -> Iterator[str]:
+    return _counted(packing.write_window_shard(site.workspace, sharding.inputs, *group))
 
 
-def _write_pairs(site: Site, shard: QaShard) -> Iterator[str]:
-    return _counted(packing.write_qa_shard(site.workspace, shard))
+def _write_whole(site: Site, sharding: Sharding, order: ToWrite) -> Iterator[str]:
+    return _counted(packing.write_whole_shard(site.workspace, sharding.inputs, order.shard))
 
 
 def _counted(marker: PackedShard | None) -> Iterator[str]:

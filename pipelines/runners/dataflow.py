@@ -29,7 +29,9 @@ _FIRST_POLL_S, _LONGEST_POLL_S = 0.25, 20.0
 # A failed job's messages can arrive half a minute after its state. Beam itself waits for 50 s.
 _MESSAGE_POLLS = 25
 # Each worker installs the wheel's requirements as it starts, so it is spared the large ones that it will not use.
-_NEEDED_BY = {"torch": GPU_STAGE, "great-expectations": "validate", "openai": None, "tiktoken": None}
+_NEEDED_BY = {"torch": GPU_STAGE, "great-expectations": "validate"} | dict.fromkeys(
+    ("duckdb", "flask", "openai", "tensorboard", "tiktoken")
+)
 
 
 def run_on_dataflow(job: Job, work: BeamJob, poll: Callable[[], None]) -> None:

@@ -1,12 +1,13 @@
-"""Join observations, texts, tokens and QA pairs into WebDataset shards, and describe them in a manifest."""
+"""Join pictures, texts, tokens and QA pairs into shards and tables, and describe them in a manifest."""
 
 import logging
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
-from ...schemas.corpus import SPLITS, Manifest, Pack, PackedShard, Provenance, Shard, Subset, TokenizerRef
+from ...runtime.spooled import SpooledList
+from ...schemas.corpus import SPLITS, Manifest, Pack, PackedShard, Provenance, Shard, TokenizerRef
 from ...schemas.results import PackResult
 from ...schemas.stored import fingerprint
 from ...schemas.texts import RULES
@@ -16,10 +17,10 @@ from ...transforms.recordings.selection import filter_terms
 from ...workspace import layout
 from ...workspace.catalog import CatalogView, load_catalog
 from ...workspace.job import Job
-from ...workspace.packing import QaShard, RangePlan, keep_if_intact
+from ...workspace.packing import RangePlan, ToWrite
 from ...workspace.prune import InUse, Kept
 from ...workspace.remembered import load_remembered
-from ...workspace.shards import intact_shards, require_pack
+from ...workspace.shards import intact_shards, keep_if_intact, require_pack, stamps_of
 from ...workspace.stores import File, Store
 from ...workspace.texts import text_outcomes
 from ..runners import MOST_GROUPED_PARTS, run_pipeline
@@ -27,7 +28,7 @@ from ..runners.base import BeamJob
 from ..runners.work_lists import work_folder, write_work_list
 from . import StageFunctions
 from .annotate import upgrade_texts
-from .pack_plan import PackPlan
+from .pack_plan import PackPlan, Place
 
 _log = logging.getLogger(__name__)
 _RECORDINGS_A_DRAFT = 64
@@ -35,13 +36,8 @@ _RECORDINGS_A_DRAFT = 64
 _SECONDS = 0.04
 
 
-class _Place(NamedTuple):
-    subset: Subset
-    split: str
-
-
-def _write_shards(job: Job, plan: PackPlan, qa_shards: list[QaShard], *, windows: bool) -> dict[str, _Place]:
-    """Have the workers write these QA shards, and with `windows` plan the others and write those that are missing.
+def _write_shards(job: Job, plan: PackPlan, whole: Sequence[ToWrite], *, windows: bool) -> dict[str, Place]:
+    """Have the workers write the `whole` shards, and with `windows` plan the others and write those that are missing.
 
     Return the planned shards by their keys, in order.
     """
@@ -51,6 +47,8 @@ def _write_shards(job: Job, plan: PackPlan, qa_shards: list[QaShard], *, windows
     workspace, size, plans = job.workspace, job.settings.corpus.samples_per_shard, dict[str, RangePlan]()
     recordings, samples = (plan.recordings, plan.samples.total()) if windows else ((), 0)
 
+    whole_keys = [order.shard.key for order in whole]
+
     def planned() -> list[PlannedShard]:
         new = [key for key in workspace.documents(f"{folder}/plans") if key not in plans]
         plans.update(zip(new, workspace.map(lambda key: workspace.require(key, RangePlan), new), strict=True))
@@ -59,7 +57,7 @@ def _write_shards(job: Job, plan: PackPlan, qa_shards: list[QaShard], *, windows
     def progress() -> tuple[int, int]:
         shards, present = planned(), workspace.listing(layout.SHARDS)
         keys, unplanned = (
-            [shard.key for shard in (*shards, *qa_shards)],
+            [shard.key for shard in shards] + whole_keys,
             samples - sum(shard.samples for shard in shards),
         )
         return sum(layout.shard_marker(key) in present for key in keys), len(keys) - (-unplanned // size)
@@ -72,30 +70,31 @@ def _write_shards(job: Job, plan: PackPlan, qa_shards: list[QaShard], *, windows
             recordings=write_work_list(
                 workspace, f"{folder}/recordings", recordings, len(recordings), MOST_GROUPED_PARTS
             ),
-            qa_shards=write_work_list(workspace, f"{folder}/qa", qa_shards, len(qa_shards), MOST_GROUPED_PARTS),
+            whole_shards=write_work_list(workspace, f"{folder}/whole", whole, len(whole), MOST_GROUPED_PARTS),
             sharding=Sharding(plan.inputs, size, bits, groups),
         )
         # Progress goes by the markers, so that of a damaged shard must go first.
-        workspace.for_each(lambda shard: keep_if_intact(workspace, shard.key), qa_shards)
-        tasks = len(recordings) + len(qa_shards)
+        workspace.for_each(partial(keep_if_intact, workspace), whole_keys)
+        tasks = len(recordings) + len(whole)
         run_pipeline(job, BeamJob("pack", folder, transform, tasks, _SECONDS * samples, "shards", progress))
         in_order = sorted(
             planned(), key=lambda shard: (SPLITS.index(shard.split), shard.generation, shard.first_sample)
         )
-    return {shard.key: _Place("interaction", shard.split) for shard in in_order}
+    return {shard.key: Place("interaction", shard.split) for shard in in_order}
 
 
-def _manifest_of(job: Job, plan: PackPlan, places: list[_Place], packed: list[PackedShard]) -> Manifest:
+def _manifest_of(job: Job, plan: PackPlan, places: list[Place], packed: list[PackedShard]) -> Manifest:
     shards: list[Shard] = []
     numbers = Counter[str]()
     for (subset, split), marker in zip(places, packed, strict=True):
-        name, kind = f"{subset}-{split}", "interaction" if subset == "interaction" else "qa"
-        path = f"shards/{name}-{numbers[name]:06d}.tar"
+        name, kind = f"{subset}-{split}", "qa" if subset == "decision" else subset
+        path, sizes = f"shards/{name}-{numbers[name]:06d}.tar", (marker.samples, marker.steps, marker.bytes)
         numbers[name] += 1
-        shards.append(Shard(path, kind, subset, split, marker.samples, marker.steps, marker.bytes, marker.sha256))
+        shards.append(Shard(path, kind, subset, split, *sizes, marker.sha256, marker.tables))
+    checksums = [(path, file.sha256) for shard in shards for path, file in shard.files().items()]
     tokenizer, shape = plan.tokenizer, plan.tokenizer.architecture
     return Manifest(
-        id=fingerprint(tokenizer.id, [(shard.path, shard.sha256) for shard in shards])[:16],
+        id=fingerprint(tokenizer.id, checksums)[:16],
         shards=shards,
         tokenizer=TokenizerRef(tokenizer.id, tokenizer.preset, shape.levels, shape.trunk_length),
         settings=job.settings.corpus,
@@ -123,19 +122,24 @@ def _provenance_of(job: Job, plan: PackPlan) -> Provenance:
         rejected_pairs=plan.qa.rejected if plan.qa else {},
         writer=llm.model if llm.active else RULES,
         outcomes=dict(text_outcomes(job, plan.inputs.writer, plan.described)) if llm.active else {},
+        frame_size=plan.entries[0].frame_size,
     )
 
 
-def _update_shards(job: Job, plan: PackPlan, previous: Pack | None) -> tuple[dict[str, _Place], dict[str, PackedShard]]:
+def _update_shards(job: Job, plan: PackPlan, previous: Pack | None) -> tuple[dict[str, Place], dict[str, PackedShard]]:
     """Have every shard of the plan written, unless it is there. Return their places and markers, by their keys."""
     workspace, markers = job.workspace, intact_shards(job, previous) if previous else {}
     # If nothing has changed about the windows, the last pack's plan for them holds.
     places = _window_shards(previous) if previous and previous.basis == plan.basis else {}
     windows = not places or not places.keys() <= markers.keys()
-    qa_shards = [QaShard(key, part.key) for key, part in plan.qa_shards.items() if key not in markers]
-    if windows or qa_shards:
-        places = _write_shards(job, plan, qa_shards, windows=windows) or places
-    places |= {key: _Place(part.subset, part.split) for key, part in plan.qa_shards.items()}
+    others, missing = dict[str, Place](), SpooledList(ToWrite)
+    for shard, place in plan.whole_shards():
+        others[shard.key] = place
+        if shard.key not in markers:
+            missing.append(ToWrite(shard))
+    if windows or missing:
+        places = _write_shards(job, plan, missing, windows=windows) or places
+    places |= others
 
     def marker_of(key: str) -> PackedShard:
         return markers.get(key) or workspace.require(layout.shard_marker(key), PackedShard)
@@ -145,11 +149,17 @@ def _update_shards(job: Job, plan: PackPlan, previous: Pack | None) -> tuple[dic
 
 def _count_written(workspace: Store, markers: dict[str, PackedShard], before: dict[str, File]) -> int:
     """Count the shards that are not as the listing from `before` had them, and warn of those that were damaged."""
-    whole = [key for key in markers if before.keys() >= {layout.shard(key), layout.shard_marker(key)}]
-    damaged = [key for key in whole if before[layout.shard(key)].stamp != markers[key].stamp]
-    for key in damaged:
-        _log.warning("%s is damaged, so it is made again", workspace.locate(layout.shard(key)))
-    return len(markers) - len(whole) + len(damaged)
+    written = 0
+    for key, marker in markers.items():
+        stamps = stamps_of(key, marker)
+        if not before.keys() >= {layout.shard_marker(key), *stamps}:
+            written += 1
+        elif before[layout.shard(key)].stamp != marker.stamp:
+            _log.warning(
+                "%s is damaged, or a table beside it, so it is made again", workspace.locate(layout.shard(key))
+            )
+            written += 1
+    return written
 
 
 def pack(job: Job) -> PackResult:
@@ -165,7 +175,7 @@ def pack(job: Job) -> PackResult:
     _store_accounts(job, plan)
     workspace.update(layout.PACK, Pack(manifest, markers, plan.basis))
     interaction = manifest.of_kind("interaction")
-    return PackResult(
+    result = PackResult(
         done=written,
         reused=len(places) - written,
         pack=manifest.id,
@@ -174,10 +184,13 @@ def pack(job: Job) -> PackResult:
         qa_samples=sum(shard.samples for shard in manifest.of_kind("qa")),
         bytes=sum(shard.bytes for shard in manifest.shards),
     )
+    if play := manifest.of_kind("play"):
+        result.play_trunks = sum(shard.samples for shard in play)
+    return result
 
 
-def _window_shards(pack: Pack) -> dict[str, _Place]:
-    return {key: _Place(shard.subset, shard.split) for key, shard in pack.shards() if shard.kind == "interaction"}
+def _window_shards(pack: Pack) -> dict[str, Place]:
+    return {key: Place(shard.subset, shard.split) for key, shard in pack.shards() if shard.kind == "interaction"}
 
 
 def _store_accounts(job: Job, plan: PackPlan) -> None:
@@ -188,7 +201,8 @@ def _store_accounts(job: Job, plan: PackPlan) -> None:
 
 def _is_up_to_date(job: Job, catalog: CatalogView) -> bool:
     plan = PackPlan(job, catalog, stored := require_pack(job.workspace))
-    same_shards = plan.basis == stored.basis and [*_window_shards(stored), *plan.qa_shards] == list(stored.packed)
+    keys = [*_window_shards(stored), *(shard.key for shard, _ in plan.whole_shards())]
+    same_shards = plan.basis == stored.basis and keys == list(stored.packed)
     return same_shards and plan.accounts_sha256 == stored.manifest.accounts
 
 

@@ -15,7 +15,7 @@ import msgspec
 from ...llm.writers import writer_id
 from ...runtime.spooled import SpooledList
 from ...schemas.checksums import sha256_of
-from ...schemas.corpus import Manifest, Pack
+from ...schemas.corpus import Manifest, Pack, Subset
 from ...schemas.errors import OmnijarvisError
 from ...schemas.qa import QaIndex, QaPart
 from ...schemas.quality import Accounts, RecordingAccount
@@ -32,6 +32,7 @@ from ...workspace.imported import annotation_stamps
 from ...workspace.job import Job
 from ...workspace.links import load_links, splits
 from ...workspace.long_documents import write_long
+from ...workspace.packing import PlayShard, QaShard, WholeShard
 from ...workspace.recording_cache import cached_per_recording
 from ...workspace.releases import latest_release
 from ...workspace.selection import select
@@ -42,6 +43,11 @@ from .link import described_recordings
 from .qa import play_id
 
 _log = logging.getLogger(__name__)
+
+
+class Place(NamedTuple):
+    subset: Subset
+    split: str
 
 
 class _Windows(NamedTuple):
@@ -88,8 +94,14 @@ class PackPlan:
                 "every window was dropped for a fault in its texts: use a stronger model, or llm.on_fault=rules"
             )
         self.qa = job.workspace.load(layout.QA_INDEX, QaIndex) if job.settings.qa.pairs != 0 else None
-        # The blocks of pairs, by the keys of their shards.
-        self.qa_shards = {fingerprint(sharding.VERSION, part.key): part for part in self._qa_parts()}
+
+    def whole_shards(self) -> Iterator[tuple[WholeShard, Place]]:
+        """Yield the shards of questions and of play, in the order that they have in the manifest."""
+        for part in self._qa_parts():
+            yield QaShard(fingerprint(sharding.VERSION, part), part), Place(part.subset, part.split)
+        if (settings := self._job.settings.corpus).frames:
+            for group in sharding.group_recordings(self.recordings, settings.samples_per_shard):
+                yield PlayShard(fingerprint(sharding.VERSION, self.inputs, group), group), Place("play", group[0].split)
 
     def _list_recordings(self, earlier: Sequence[RecordingAccount]) -> Iterator[RecordingAccount]:
         """Yield every recording's account. On the way, add those that have samples to the plan."""

@@ -2,10 +2,11 @@
 
 import hashlib
 from functools import partial
+from typing import NamedTuple
 
 from ...runtime.progress import progress_bar
 from ...schemas.checksums import MISMATCH
-from ...schemas.corpus import Manifest, PackedShard
+from ...schemas.corpus import Manifest
 from ...schemas.errors import DamagedError, OmnijarvisError
 from ...schemas.quality import Verdict
 from ...schemas.results import PublishResult
@@ -16,7 +17,7 @@ from ...workspace.catalog import CatalogView
 from ...workspace.checks import pack_state, stored_verdict
 from ...workspace.job import Job
 from ...workspace.releases import latest_release, make_latest
-from ...workspace.shards import require_pack
+from ...workspace.shards import require_pack, stamps_of
 from ...workspace.stores import Store
 from ...workspace.tokenizers import CONFIG, WEIGHTS, tokenizer_in
 from . import StageFunctions
@@ -52,32 +53,40 @@ def _copy_verified(workspace: Store, key: str, sha256: str, target: str) -> None
 
 
 def _shareable(job: Job) -> dict[str, str]:
-    """Return the latest release's shards by their checksums, if a new release may share them."""
+    """Return the latest release's shards and tables by their checksums, if a new release may share them."""
     latest = latest_release(job.workspace) if job.settings.corpus.sharding == "append" else None
     shards = job.workspace.require(layout.manifest(latest), Manifest).shards if latest else ()
-    return {shard.sha256: f"{layout.release(latest or '')}/{shard.path}" for shard in shards}
+    files = (pair for shard in shards for pair in shard.files().items())
+    return {file.sha256: f"{layout.release(latest or '')}/{path}" for path, file in files}
 
 
-def _copy_on_disk(workspace: Store, shareable: dict[str, str], key: str, marker: PackedShard, target: str) -> None:
-    # A release never shares the workspace's own shard, and takes an earlier release's only if that is still sound.
-    twin = shareable.get(marker.sha256)
-    if not (
-        twin and workspace.exists(twin) and workspace.checksum(twin) == marker.sha256 and workspace.share(twin, target)
-    ):
-        _copy_verified(workspace, layout.shard(key), marker.sha256, target)
+class _Copy(NamedTuple):
+    source: str
+    sha256: str
+    stamp: str
+    target: str
 
 
-def _copy_in_bucket(workspace: Store, key: str, marker: PackedShard, target: str) -> None:
-    workspace.copy(layout.shard(key), target)
+def _copy_on_disk(workspace: Store, shareable: dict[str, str], copy: _Copy) -> None:
+    # A release never shares the workspace's own file, and takes an earlier release's only if that is still sound.
+    twin = shareable.get(copy.sha256)
+    sound = twin and workspace.exists(twin) and workspace.checksum(twin) == copy.sha256
+    if not (twin and sound and workspace.share(twin, copy.target)):
+        _copy_verified(workspace, copy.source, copy.sha256, copy.target)
+
+
+def _copy_in_bucket(workspace: Store, copy: _Copy) -> None:
+    workspace.copy(copy.source, copy.target)
     # A bucket's stamp changes whenever the content does.
-    if (source := workspace.stat(layout.shard(key))) is None or source.stamp != marker.stamp:
-        workspace.delete(target)
-        raise DamagedError({workspace.locate(layout.shard(key)): MISMATCH})
+    if (source := workspace.stat(copy.source)) is None or source.stamp != copy.stamp:
+        workspace.delete(copy.target)
+        raise DamagedError({workspace.locate(copy.source): MISMATCH})
 
 
 def _finish(workspace: Store, folder: str, manifest: Manifest, verdict: Verdict, others: dict[str, str]) -> None:
     files = {layout.QUALITY: encode(verdict), "README.md": dataset_card(manifest, verdict).encode()}
-    sums = {shard.path: shard.sha256 for shard in manifest.shards} | others | _write_files(workspace, folder, files)
+    sums = {path: file.sha256 for shard in manifest.shards for path, file in shard.files().items()}
+    sums |= others | _write_files(workspace, folder, files)
     workspace.write(f"{folder}/SHA256SUMS", "".join(f"{sha256}  {path}\n" for path, sha256 in sums.items()).encode())
     workspace.check_leases()
     workspace.save(f"{folder}/{layout.MANIFEST}", manifest)
@@ -91,10 +100,16 @@ def publish(job: Job) -> PublishResult:
     folder = layout.release(pack.manifest.id)
     if verdict is None or not verdict.passed or len(intact) < len(pack.packed):
         raise OmnijarvisError(f"pack {pack.manifest.id} has not passed the gate: run `omnijarvis validate`")
-    # A shard is copied whole or not at all, so one that is there has been checked, unless it was cut short since.
+    # A file is copied whole or not at all, so one that is there has been checked, unless it was cut short since.
     sizes = {path: file.size for path, file in workspace.files(folder).items()}
-    absent = [(key, shard) for key, shard in pack.shards() if sizes.get(shard.path) != shard.bytes]
-    pending = [(key, intact[key], f"{folder}/{shard.path}") for key, shard in absent]
+    pending = [
+        _Copy(source, file.sha256, stamp, f"{folder}/{path}")
+        for key, shard in pack.shards()
+        for (source, stamp), (path, file) in zip(
+            stamps_of(key, intact[key]).items(), shard.files().items(), strict=True
+        )
+        if sizes.get(path) != file.bytes
+    ]
     new = layout.MANIFEST not in sizes
     # They come first, since nothing can make a damaged tokenizer again.
     others = _copy_small_files(workspace, folder, pack.manifest) if new else {}
@@ -104,8 +119,8 @@ def publish(job: Job) -> PublishResult:
             if workspace.remote
             else partial(_copy_on_disk, workspace, _shareable(job))
         )
-        with progress_bar("publish", len(pending), "shards") as advance:
-            for number, _ in enumerate(workspace.map(lambda item: copy(*item), pending), 1):
+        with progress_bar("publish", len(pending), "files") as advance:
+            for number, _ in enumerate(workspace.map(copy, pending), 1):
                 advance(number)
     if new:
         _finish(workspace, folder, pack.manifest, verdict, others)

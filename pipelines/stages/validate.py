@@ -12,9 +12,18 @@ from ...schemas.errors import DamagedError, SettingsRefused, UsageError
 from ...schemas.quality import Verdict
 from ...schemas.results import FailedCheck, ValidateResult
 from ...schemas.settings import Settings
+from ...schemas.tables import TABLES
 from ...transforms.quality import checks
 from ...workspace import layout
-from ...workspace.checks import PackState, ShardFile, pack_state, reading_key, stored_verdict, unread_shards
+from ...workspace.checks import (
+    PackState,
+    ShardFile,
+    pack_state,
+    reading_key,
+    sound_state,
+    stored_verdict,
+    unread_shards,
+)
 from ...workspace.job import Job
 from ...workspace.prune import InUse, Kept
 from ...workspace.releases import open_release
@@ -112,19 +121,30 @@ def validate_release(job: Job) -> ValidateResult:
     manifest = open_release(release, release.root).manifest
     if not manifest.shards:
         raise DamagedError({release.locate(layout.MANIFEST): "it lists no shard"})
-    shards = [ShardFile(shard.path, shard.subset, shard.path) for shard in manifest.shards]
+    shards = [
+        ShardFile(shard.path, shard.subset, shard.path, tables=tuple(shard.files())[1:]) for shard in manifest.shards
+    ]
     files = {
         layout.RECORDINGS: (_checksum(release, layout.RECORDINGS), manifest.accounts),
         layout.OWN_TOKENIZER: (_tokenizer_checksum(release), manifest.tokenizer.id),
     }
-    # A loader that is given `shards/*` would take these too.
-    tars = (name for name in release.names(layout.SHARDS) if name.endswith(".tar") and name[0] != ".")
-    extra = {f"{layout.SHARDS}/{name}" for name in tars} - {shard.key for shard in shards}
-    files |= {key: (_checksum(release, key), "(not listed)") for key in sorted(extra)}
+    files |= {key: (_checksum(release, key), "(not listed)") for key in _unlisted(release, manifest)}
     accounts = layout.RECORDINGS if files[layout.RECORDINGS][0] == manifest.accounts else None
     order = GateOrder(manifest, job.settings.gate, _partitions(manifest), release.root, shards, accounts, files)
     with tempfile.TemporaryDirectory() as folder, (scratch := open_store(folder)).lease("validate"):
         return _result(*_run_gate(replace(job, workspace=scratch), order), 0)
+
+
+def _unlisted(release: Store, manifest: Manifest) -> list[str]:
+    """Return the files that a loader would take too, if it is given `shards/*` or a table's folder."""
+    folders = [(layout.SHARDS, ".tar"), *((f"tables/{table}", ".parquet") for table in TABLES)]
+    found = {
+        f"{folder}/{name}"
+        for folder, ending in folders
+        for name in release.names(folder)
+        if name.endswith(ending) and name[0] != "."
+    }
+    return sorted(found.difference(*(shard.files() for shard in manifest.shards)))
 
 
 def _checksum(store: Store, key: str) -> str:
@@ -152,7 +172,7 @@ def _result(verdict: Verdict, done: int, reused: int) -> ValidateResult:
 
 
 def _outputs_in_use(_: Job, kept: Kept) -> list[InUse]:
-    readings = {reading_key(m, shard.subset, shard.sha256) for m in kept.manifests for shard in m.shards}
+    readings = {reading_key(m, shard.subset, sound_state(shard)) for m in kept.manifests for shard in m.shards}
     return [InUse(layout.CHECKS, readings | {manifest.id for manifest in kept.manifests})]
 
 

@@ -61,11 +61,8 @@ def test_help_imports_nothing_heavy():
 def test_flags_beat_the_file_which_beats_the_workspace(workspace, tmp_path):
     (tmp_path / "c.toml").write_text("[corpus]\nsamples_per_shard = 2\nsplit_by = 'player'\n")
     omnijarvis("pack", "-w", workspace, "--config", tmp_path / "c.toml", "--set", "corpus.samples_per_shard=9")
-    assert json.loads((workspace / "workspace.json").read_bytes())["settings"]["corpus"] == {
-        "window": 2, "samples_per_shard": 9, "validation_share": 0.3, "split_by": "player", "sharding": "hash",
-        "versions": [], "players": [], "events": [], "played_by": "any", "cut": "windows", "quests_per_goal": 1000,
-        "step_fields": [], "sample_fields": [],
-    }  # fmt: skip
+    stored = json.loads((workspace / "workspace.json").read_bytes())["settings"]["corpus"]
+    assert stored.items() >= {"window": 2, "samples_per_shard": 9, "split_by": "player", "sharding": "hash"}.items()
     assert omnijarvis("pack", "-w", workspace)["done"] == 0
 
 

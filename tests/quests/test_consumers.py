@@ -1,10 +1,11 @@
 """A model writes a quest's texts, and a policy learns from them."""
 
 import json
+from collections import defaultdict
 
 import pytest
 
-from tests.conftest import attempt, omnijarvis
+from tests.conftest import attempt, omnijarvis, samples_of
 from tests.llm.conftest import model, server  # noqa: F401
 from tests.llm_server import completion, record_in, truthful
 from tests.quests.conftest import latest, miner, quest_for, windows_of
@@ -101,3 +102,18 @@ def test_the_policy_learns_to_say_that_it_is_done_and_play_stops_on_that(quests,
     stopped = omnijarvis(*play, "--stop-when-done")
     assert ([plan["done"] for plan in stopped["plans"]], stopped["steps"]) == ([False, True], 20 + 128)
     assert "cannot say that it is done" in attempt("play", "Dig.", "-w", trained, "--stop-when-done").err
+
+
+def test_the_subset_play_has_a_trunk_of_nested_quests_once_with_the_shortest_ones_texts(quests):
+    release = omnijarvis("run", "-w", quests, "--set=corpus.frames=true", "--workers=1")["release"]
+    holders = defaultdict(list)
+    for sample in (sample["json"] for sample in samples_of(release)):
+        for step in sample["steps"]:
+            holders[sample["recording"], step["first_tick"]].append(sample)
+    trunks = [sample["json"] for sample in samples_of(release, "play")]
+    assert sorted((trunk["recording"], trunk["ticks"][0]) for trunk in trunks) == sorted(holders)
+    shared = [trunk for trunk in trunks if len(holders[trunk["recording"], trunk["ticks"][0]]) > 1]
+    assert len(shared) > 5
+    for trunk in shared:
+        parts = {own["quest"]["id"]: own["quest"]["parts"] for own in holders[trunk["recording"], trunk["ticks"][0]]}
+        assert parts[trunk["quest"]] == min(count for id_, count in parts.items() if id_)

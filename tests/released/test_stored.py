@@ -141,3 +141,13 @@ def test_pretrained_policies_score_as_they_did_and_embeddings_are_read(expected)
     flags = ("-w", "pretrained", "--videos=video.mp4", "--reference=video.mp4", "--clip-length=16", "--encoder=encoder")
     assert omnijarvis("eval", "fsd", *flags)["tasks"][0]["clips"] == 3
     assert list(stored.parent.iterdir()) == [stored]
+
+
+def test_a_release_is_exported_as_far_as_it_holds_the_data(expected):
+    result = omnijarvis("export", "chat", "--release=release", "--out=chat", "--workers=1")
+    assert result["samples"] == len(contents("release"))
+    for flags, missing in ((["lerobot"], "no subset `play`"), (["chat", "--actions=text"], "no table `actions`")):
+        outcome = attempt("export", *flags, "--release=release", "--out=other")
+        assert outcome.status == 2
+        assert missing in outcome.err
+    assert not Path("other").exists()

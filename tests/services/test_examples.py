@@ -31,6 +31,7 @@ SHORTENED = {
     "run .*-w my-corpus": ["--set=ingest.trunk_length=16", "--set=tokenizer.steps=2"],
     "run .*--pairs": ["--pairs=30"],
     "train|eval context|eval scaling": ["--steps=1"],
+    "export": ["--workers=1"],
     "play": ["--steps=3"],
     "eval crafter": ["--episodes=1", "--no-baselines", "--workers=1"],
     "eval qa": ["--set=llm.max_tokens=2"],
@@ -46,14 +47,15 @@ def examples_of(page):
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch, trained, recordings):
+def home(tmp_path, monkeypatch, trained, recordings, framed):
     """It has what the examples name. Their index and their models are on loopback."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("HF_DATASETS_CACHE", str(tmp_path / "cache"))
     trained.rename("W")
     Path("recordings").symlink_to(recordings)
     more = write_recording(Path("more-recordings/6.13"), vpt_name(9), chopping(40))
-    shutil.copytree(next(Path("W/releases").glob("*/")), "downloads/corpus")
+    shutil.copytree(framed, "downloads/corpus")
     Path("prompts").mkdir()
     Path("prompts/hazard.md").write_text(blocks(ROOT / "docs/own-texts.md", "md")[0])
     Path("notes.csv").write_text(blocks(ROOT / "docs/own-texts.md", "csv")[0])

@@ -11,7 +11,7 @@ from PIL import Image
 
 from omnijarvis.workspace.catalog import load_catalog
 from omnijarvis.workspace.stores import open_store
-from omnijarvis.workspace.trunks import read_observations, read_trunks
+from omnijarvis.workspace.trunks import read_trunks
 from tests.conftest import attempt, omnijarvis, recordings_of
 from tests.made_up import line, log_bytes, number_on, numbered_frame, walk, write_recording, write_video
 
@@ -33,7 +33,7 @@ def ingested(source, tmp_path):
 def observations(tmp_path, name="play"):
     workspace = open_store(tmp_path / "w")
     key = load_catalog(workspace).find(name).key
-    jpegs = [read_observations(workspace, key, [trunk.observation]) for trunk in read_trunks(workspace, key)]
+    jpegs = [workspace.read(f"trunks/{key}.tar", trunk.observation) for trunk in read_trunks(workspace, key)]
     return [np.array(Image.open(io.BytesIO(jpeg))) for jpeg in jpegs]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from omnijarvis.schemas.training import Schedule
+from omnijarvis.schemas.training import Schedule, Validation
 from omnijarvis.training.loop.devices import deterministic, seeded
 from omnijarvis.training.loop.fit import Run, fit
 from omnijarvis.training.loop.schedules import Ranks
@@ -22,8 +22,8 @@ def train(tmp_path):
         return fit(
             model,
             lambda step: [batch(step * schedule.accumulation + n) for n in range(schedule.accumulation)],
-            dict,
-            Run(open_store(tmp_path), folder, schedule, 0, Ranks(), workers, every),
+            lambda: Validation({}),
+            Run(open_store(tmp_path), folder, "model", schedule, 0, Ranks(), workers, every),
             advance,
         )
 

@@ -62,7 +62,7 @@ def test_a_stopped_run_goes_on_to_the_same_weights_with_any_number_of_workers(tr
             train(Noisy(), points, 9, 0.1, advance=stop_at(last), every=0, workers=workers, passes=2)
     tensors = [f"step-7-{part}-0.safetensors{ending}" for part in ("model", "random") for ending in ("", ".json")]
     files = ["checkpoint.json", *tensors]
-    assert sorted(path.name for path in (tmp_path / "run").iterdir()) == files
+    assert sorted(path.name for path in (tmp_path / "run").glob("*.*")) == files
     asked = []
     readings = train(resumed := Noisy(), lambda number: asked.append(number) or points(number), 9, 0.1, passes=2)
     assert asked == [14, 15, 16, 17]

@@ -23,7 +23,7 @@ def test_a_policy_learns_from_a_release_alone_and_is_not_trained_twice(built, tm
         (12, result["loss_last"]),
     ]
     assert Image.open(result["plot"]).size == (640, 420)
-    assert {path.name for path in Path(result["plot"]).parent.iterdir()} == {"loss.png", "metrics.jsonl"}
+    assert {path.name for path in Path(result["plot"]).parent.iterdir()} == {"loss.png", "metrics.jsonl", "policy-tiny"}
     files = {str(path.relative_to(result["checkpoint"])) for path in Path(result["checkpoint"]).rglob("*.*")}
     assert files == {
         "config.json",

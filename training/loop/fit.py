@@ -13,10 +13,11 @@ from msgspec.structs import replace
 from torch import nn
 
 from ...schemas.errors import OmnijarvisError
-from ...schemas.training import Checkpoint, Reading, Schedule
+from ...schemas.training import Checkpoint, Reading, Schedule, Validation
 from ...workspace.stores import Store
 from ..weights import own_part
 from .checkpoints import Checkpoints
+from .dashboard import Dashboard
 from .data_loading import Counted, loaded
 from .devices import device_of, mixed_precision, moved, spread, summed_over_ranks
 from .metrics import write_metrics
@@ -32,6 +33,8 @@ _STEPS_A_VALIDATION = 200
 class Run:
     files: Store
     folder: str
+    # It is shown in TensorBoard.
+    name: str
     schedule: Schedule
     seed: int
     ranks: Ranks
@@ -51,7 +54,7 @@ class _Step(NamedTuple):
 def fit(
     model: nn.Module,
     passes: Callable[[int], Sequence[Counted]],
-    validate: Callable[[], dict[str, float]],
+    validate: Callable[[], Validation],
     run: Run,
     advance: Callable[[int, str], None],
 ) -> list[Reading]:
@@ -65,15 +68,21 @@ def fit(
     checkpoints = Checkpoints(run.files, run.folder, model, optimizer, ranks, run.shard)
     torch.manual_seed(run.seed * ranks.size + ranks.rank)
 
-    def validated(reading: Reading) -> Reading:
-        model.eval()
-        figures = validate()
-        model.train()
-        return replace(reading, validation=figures)
-
     if state := checkpoints.restore():
         _log.info("going on from the checkpoint of step %d", state.step)
-    start, readings = (state.step, state.readings) if state else (0, [validated(Reading(0, 0.0, 0.0, 0))])
+    origin = state.readings[-1] if state else Reading(0, 0.0, 0.0, 0)
+    dashboard = Dashboard(run.files, f"{run.folder}/{run.name}", origin) if ranks.leader else None
+
+    def validated(reading: Reading) -> Reading:
+        model.eval()
+        losses, figures, texts = validate()
+        model.train()
+        if dashboard:
+            tagged = {f"validation/{name}": value for name, value in (losses | figures).items()}
+            dashboard.add_figures(reading.step, tagged, texts)
+        return replace(reading, validation=losses)
+
+    start, readings = (state.step, state.readings) if state else (0, [validated(origin)])
     numbers = range(start * ranks.size + ranks.rank, schedule.steps * ranks.size, ranks.size)
     read_every = math.ceil(schedule.steps / _READINGS)
     validate_every = max(math.ceil(schedule.steps / _VALIDATIONS), _STEPS_A_VALIDATION)
@@ -95,14 +104,18 @@ def fit(
             total = Reading(step, seconds, total.waited + done.waited, total.units + int(units))
             losses.append(loss)
             last, check = step == schedule.steps, step % validate_every == 0
-            if last or check or save or step % read_every == 0:
+            read = bool(last or check or save or step % read_every == 0)
+            if dashboard:
+                dashboard.add_step(total, loss, rate, due=read)
+            if read:
                 reading = replace(total, loss=sum(losses) / len(losses), learning_rate=rate)
                 readings.append(validated(reading) if last or check else reading)
                 losses.clear()
             if save and not last:
                 checkpoints.save(Checkpoint(step, schedule, readings))
                 saved_at = time.monotonic()
-            if ranks.leader and (save or last):
+            if dashboard and (save or last):
+                dashboard.save()
                 write_metrics(run.files, run.folder, readings)
             advance(step, f"loss {readings[-1].loss or loss:.3f}")
     model.eval()

@@ -3,9 +3,7 @@
 import functools
 import math
 import os
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from ...schemas.corpus import Manifest, Sample, Shard
@@ -14,9 +12,10 @@ from ...schemas.texts import CORE_TEXTS
 from ...schemas.trunks import Span
 from ...transforms.corpus.samples import texts_of
 from ...transforms.video.pictures import Pixels
+from ...workspace.shard_reading import index_shard, observations_of, parse_sample, reading_shard
 from ...workspace.stores import Store
-from ..loop.data_loading import MOST_WORKERS, shuffled
-from ..shards import index_shard, observations_of, parse_sample, reading_shard
+from ..loop.data_loading import MOST_WORKERS
+from ..loop.shard_order import ShardOrder
 
 _OPEN_SHARDS = 2 * MOST_WORKERS
 # An appended shard holds one night's recordings, so in such a release this many shards are read at a time.
@@ -49,21 +48,10 @@ class SampleReader:
     def __init__(self, release: Store, manifest: Manifest, kind: str, split: str, share: float = 1.0) -> None:
         self._release, self._tokenizer = release, manifest.tokenizer
         self._shards = [shard for shard in manifest.of_kind(kind) if shard.split == split and shard.samples]
-        self._sizes = [math.ceil(share * shard.samples) for shard in self._shards]
-        self._mixed = _MIXED_SHARDS if manifest.settings.sharding == "append" else 1
-        self._open = functools.lru_cache(self._mixed * _OPEN_SHARDS)(
-            lambda shard: _OpenShard(release, self._shards[shard])
-        )
-        self._epoch = functools.lru_cache(_OPEN_SHARDS)(self._shard_order)
-        self.total = sum(self._sizes)
-
-    def place(self, position: int, epoch: int, seed: int) -> tuple[int, int]:
-        """Return a shard and a sample in it. An epoch shuffles the shards, and the samples of those read together."""
-        order, starts = self._epoch(epoch, seed)
-        first = (bisect_right(starts, position) - 1) // self._mixed * self._mixed
-        start, end = starts[first], starts[min(first + self._mixed, len(order))]
-        position = start + int(shuffled(end - start, seed, epoch, order[first])[position - start])
-        return order[turn := bisect_right(starts, position) - 1], position - starts[turn]
+        mixed = _MIXED_SHARDS if manifest.settings.sharding == "append" else 1
+        self._open = functools.lru_cache(mixed * _OPEN_SHARDS)(lambda shard: _OpenShard(release, self._shards[shard]))
+        order = ShardOrder([math.ceil(share * shard.samples) for shard in self._shards], mixed)
+        self.total, self.place = order.total, order.place
 
     def read(self, place: tuple[int, int], image_size: int | None) -> Read:
         """Read one sample. Without an `image_size`, only its texts are read."""
@@ -73,10 +61,6 @@ class SampleReader:
             sample = parse_sample(file.read(file.members[number].json), self._shards[shard], self._tokenizer)
             images = observations_of(sample, file.read(file.members[number].jpg), image_size) if image_size else None
         return Read(sample, [] if images is None else list(images))
-
-    def _shard_order(self, epoch: int, seed: int) -> tuple[list[int], list[int]]:
-        order = shuffled(len(self._shards), seed, epoch).tolist()
-        return order, [0, *accumulate(self._sizes[shard] for shard in order)]
 
 
 def some_texts(pool: SampleReader, limit: int) -> Iterator[str]:

@@ -45,11 +45,11 @@ class Policy(nn.Module):
         )
 
     def forward(self, batch: Batch, *, each: bool = False) -> Any:
-        """Return the mean loss, or with `each` the loss of every scored token and whether it was the likeliest."""
+        """Return the mean loss, or with `each` the loss of every scored token and the likeliest in its place."""
         states = self.states(batch).flatten(0, 1).index_select(0, batch.scored_positions - 1)
         logits, targets = self.logits(states), batch.tokens.flatten()[batch.scored_positions]
         losses = functional.cross_entropy(logits.float(), targets, reduction="none")
-        return (losses, logits.argmax(-1) == targets) if each else losses.mean()
+        return (losses, logits.argmax(-1)) if each else losses.mean()
 
     def states(self, batch: Batch, cache: Any = None) -> Tensor:
         size, tokens = self.backbone.vocabulary.size, batch.tokens.flatten()

@@ -14,7 +14,7 @@ from ...schemas.results import TrainPolicyResult
 from ...schemas.settings import PolicySettings
 from ...schemas.stored import Pointer, fingerprint
 from ...schemas.texts import CORE_TEXTS, CoreText
-from ...schemas.training import Schedule
+from ...schemas.training import Schedule, Validation
 from ...workspace import layout
 from ...workspace.job import Job
 from ...workspace.policies import WORDS, StoredPolicy, find_policy, policy_id, store_policy
@@ -29,7 +29,7 @@ from ..weights import dump_weights
 from .dataset import SampleReader, some_texts
 from .mixture import Mixture
 from .presets import PRESETS, VERSION
-from .scoring import Score, score
+from .scoring import Score, sample_thoughts, score
 from .sequences import DONE, LABELS
 from .vocabulary import learn_words
 
@@ -72,7 +72,7 @@ def policy_for(job: Job, release: Release, start: StoredPolicy | None = None) ->
         )
     shards = {split: [shard for shard in manifest.of_kind("interaction") if shard.split == split] for split in SPLITS}
     splits, preset = splits_for("policy", shards), PRESETS[settings.preset]
-    weights = {"interaction": 1.0, "qa": settings.qa_weight}
+    weights = {"interaction": 1.0, "qa": settings.qa_weight, "play": 0.0}
     samples = sum(weights[shard.kind] * shard.samples for shard in manifest.shards if shard.split == splits[0])
     schedule = schedule_for(preset.schedule, settings, preset.passes * samples * settings.data_share, ranks)
     design = start.info.design if start else _design(settings, manifest)
@@ -131,9 +131,13 @@ def _train(job: Job, order: _Order) -> PolicyInfo:
     held_out = Mixture(unseen_play, unseen_qa, settings.qa_weight, *reading)
     scored, scores = min(_SCORED_SAMPLES, max(seen // 4, _SCORED_BATCHES * schedule.batch_size)), list[Score]()
 
-    def validate() -> dict[str, float]:
-        scores.append(score(policy, held_out.fixed(scored, schedule.batch_size)))
-        return scores[-1].losses
+    def validate() -> Validation:
+        scores.append(now := score(policy, held_out.fixed(scored, schedule.batch_size)))
+        # A sharded model can run only if all processes take the same steps.
+        writes = ranks.leader and policy.builder.thinks and not _sharded(settings)
+        thoughts = sample_thoughts(policy, unseen_play) if writes else {}
+        figures = {"codes_right_share": now.codes_right / max(now.codes, 1), "codes_in_use": now.codes_used}
+        return Validation(now.losses, figures, thoughts)
 
     sizes = schedule.batch_size, schedule.accumulation
     passes = functools.partial(mixture.passes, *sizes, settings.seed, settings.blank_memory, ranks.size)
@@ -141,7 +145,7 @@ def _train(job: Job, order: _Order) -> PolicyInfo:
     readings = train(
         job, "policy", policy, passes, validate, recipe=recipe, schedule=schedule, workers=workers, shard=shard
     )
-    weights, (losses, codes, right) = dump_weights(policy, keep=ranks.leader), scores[-1]
+    weights, (losses, codes, right, _) = dump_weights(policy, keep=ranks.leader), scores[-1]
     parts = {name: losses.get(name) for name in ("loss_behavior", "loss_thought", "loss_answer", "loss_done")}
     first = readings[0].validation["loss"]
     info = PolicyInfo(

@@ -1,4 +1,4 @@
-"""Read a workspace's trunks as the tokenizer's input. Importing this imports torch."""
+"""Read the trunks of a workspace or a release as the tokenizer's input. Importing this imports torch."""
 
 import functools
 from bisect import bisect_right
@@ -8,13 +8,15 @@ from itertools import accumulate
 import msgspec
 import pyarrow as pa
 
+from ...schemas.actions import button_mask
 from ...schemas.arrow import TRUNKS
 from ...schemas.errors import DamagedError
 from ...schemas.tokenizer import Architecture
 from ...schemas.trunks import Span
 from ...transforms.corpus.archives import from_parquet
-from ...transforms.video.pictures import Pixels
+from ...transforms.video.pictures import Pixels, strip_frames
 from ...workspace import layout
+from ...workspace.shard_reading import ShardIndex, parse_trunk, read_members, reading_shard
 from ...workspace.stores import Store
 from ...workspace.trunks import read_frames, records_of
 from .batches import Example, Trunks, example_of
@@ -46,3 +48,17 @@ def trunks_of(workspace: Store, recordings: Sequence[tuple[str, Sequence[int]]],
         raise DamagedError({workspace.locate(name): f"its trunk {at} is missing, or does not fit its frames"})
 
     return Trunks(starts[-1], shape.trunk_length, shape.vision.image_size, load)
+
+
+def released_trunks(index: ShardIndex, shape: Architecture) -> Trunks:
+    """Return the trunks in some shards of the subset `play`."""
+
+    def load(number: int, into: Pixels | None) -> Example:
+        release, (shard, members) = index.release, index.locate(number)
+        text, jpeg = read_members(release, shard, members)
+        with reading_shard(release.folder.locate(shard.path)):
+            actions = parse_trunk(text, jpeg, release.manifest.tokenizer).actions
+            buttons, camera = [button_mask(tick.buttons) for tick in actions], [tick.camera for tick in actions]
+            return example_of(strip_frames(jpeg, shape.vision.image_size, into), buttons, *zip(*camera, strict=True))
+
+    return Trunks(index.starts[-1], shape.trunk_length, shape.vision.image_size, load)

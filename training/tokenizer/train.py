@@ -11,24 +11,23 @@ from ...schemas.errors import SettingsRefused
 from ...schemas.results import TrainTokenizerResult
 from ...schemas.stored import fingerprint
 from ...schemas.tokenizer import Architecture, Scores, TokenizerInfo
-from ...schemas.training import Schedule
-from ...transforms.recordings.names import session_of
+from ...schemas.training import Schedule, Validation
 from ...transforms.recordings.output_keys import first_version_key
-from ...workspace import layout, links
+from ...workspace import layout
 from ...workspace.job import Job
-from ...workspace.selection import Selected, select
+from ...workspace.releases import open_release
+from ...workspace.selection import Selected
 from ...workspace.tokenizers import current_tokenizer, make_current, store_tokenizer, stored_tokenizers, tokenizer_id
 from ..loop.schedules import examples_a_step, launched_ranks, schedule_for
 from ..runs import Split, exclusive, result_fields, splits_for, train
+from .material import Material, check_release, in_release, in_workspace, selected_play, session_hash
 from .presets import PRESETS, VERSION
 
 _log = logging.getLogger(__name__)
 _SCORED_FRAMES = 16_384
-# The selected play of each split.
-Data = dict[str, list[Selected]]
 
 
-def ensure_tokenizer(job: Job) -> TrainTokenizerResult:
+def ensure_tokenizer(job: Job, release_name: str | None = None) -> TrainTokenizerResult:
     """Train one only if the workspace has none: a new tokenizer changes every token."""
     if info := current_tokenizer(job.workspace):
         return _result(job, info, trained=False)
@@ -36,26 +35,39 @@ def ensure_tokenizer(job: Job) -> TrainTokenizerResult:
         message = "a gaussian tokenizer makes no tokens, and the workspace has no other: set tokenizer.quantizer"
         raise SettingsRefused(message, ["tokenizer.quantizer"])
     _log.info("the workspace has no tokenizer, so a `%s` one is trained now", job.settings.tokenizer.preset)
-    return train_tokenizer(job)
+    return train_tokenizer(job, release_name)
 
 
-def train_tokenizer(job: Job) -> TrainTokenizerResult:
-    settings, ranks, data = job.settings.tokenizer, launched_ranks(), tokenizer_data(job)
-    trained_on, scored_on = splits_for("tokenizer", data)
-    preset, trunks = PRESETS[settings.preset], sum(len(match.trunks) for match in data[trained_on])
-    shape = preset.architecture(data[trained_on][0].entry.trunk_length, settings, data[trained_on][0].entry.frame_size)
-    schedule = schedule_for(preset.schedule, settings, preset.passes * trunks, ranks)
-    play = [match.entry.key for match in data[trained_on]]
-    recipe = fingerprint(VERSION, shape, schedule, settings.seed, settings.events, ranks.size, play)
+def train_tokenizer(job: Job, release_name: str | None = None) -> TrainTokenizerResult:
+    """Train on the workspace's play, or on the subset `play` of a release."""
+    if release_name is None:
+        play = selected_play(job)
+        splits = splits_for("tokenizer", play)
+        return _find_or_train(job, splits, [in_workspace(job.workspace, play[at]) for at in splits], play[splits[0]])
+    check_release(release := open_release(job.workspace, release_name), job.settings.tokenizer)
+    splits = splits_for("tokenizer", {split: release.manifest.of_subset("play", split) for split in SPLITS})
+    with release.folder.reading_release():
+        return _find_or_train(job, splits, [in_release(release, split) for split in splits], [])
+
+
+def _find_or_train(
+    job: Job, splits: tuple[Split, Split], data: list[Material], ingested: list[Selected]
+) -> TrainTokenizerResult:
+    """`data` has the material of both `splits`. `ingested` is the first of those, if it lies in the workspace."""
+    settings, ranks, material = job.settings.tokenizer, launched_ranks(), data[0]
+    preset = PRESETS[settings.preset]
+    shape = preset.architecture(material.trunk_length, settings, material.frame_size)
+    schedule = schedule_for(preset.schedule, settings, preset.passes * material.trunks, ranks)
+    recipe = fingerprint(VERSION, shape, schedule, settings.seed, settings.events, ranks.size, material.keys)
     with exclusive(job, "train-tokenizer"):
         trained = {info.recipe: info for info in stored_tokenizers(job.workspace).values()}
-        older_shape, older = _as_first_version(job, data[trained_on], shape, schedule)
+        older_shape, older = _as_first_version(job, ingested, shape, schedule)
         # A run that 1.0.0 began goes on as it was, and once it has ended here it is not trained again.
         ended_here = older in trained and trained[older].sessions is not None
         if ended_here or job.workspace.exists(f"{layout.training(older)}/{layout.CHECKPOINT}"):
             shape, recipe = older_shape, older
         known = trained.get(recipe)
-        info = known or _train(job, data, (trained_on, scored_on), shape, schedule, recipe)
+        info = known or _train(job, data, splits, shape, schedule, recipe)
         if shape.quantizer == "gaussian":
             _log.info("a gaussian tokenizer makes no tokens, so it is not made current; `eval tokenizer` scores it")
         elif ranks.leader:
@@ -80,9 +92,9 @@ def held_out_play(job: Job, tokenizers: Sequence[TokenizerInfo]) -> tuple[Split,
     That is the validation split without what any of them has seen, as after the split has changed. If nothing is left,
     it is called `train`. For a tokenizer of 1.0.0, whose data is not on record, the last value may be None.
     """
-    data = tokenizer_data(job)
+    data = selected_play(job)
     seen = {session for info in tokenizers for session in info.sessions or ()}
-    unseen = [match for match in data["validation"] if _session_hash(match) not in seen]
+    unseen = [match for match in data["validation"] if session_hash(match.entry.id) not in seen]
     if len(unseen) < len(data["validation"]):
         count = len(data["validation"]) - len(unseen)
         _log.warning("%d of the %d validation recordings were trained on", count, len(data["validation"]))
@@ -96,33 +108,18 @@ def held_out_play(job: Job, tokenizers: Sequence[TokenizerInfo]) -> tuple[Split,
     return "validation", unseen, None if unknown else True
 
 
-def _session_hash(play: Selected) -> str:
-    return fingerprint(session_of(play.entry.id))[:10]
-
-
-def tokenizer_data(job: Job) -> Data:
-    data: Data = {split: [] for split in SPLITS}
-    split_of = links.splits(job.workspace, job.settings.corpus)
-    for match in select(job, "tokenizer"):
-        data[split_of(match.entry.id)].append(match)
-    return data
-
-
 def _train(
-    job: Job, data: Data, splits: tuple[Split, Split], shape: Architecture, schedule: Schedule, recipe: str
+    job: Job, data: list[Material], splits: tuple[Split, Split], shape: Architecture, schedule: Schedule, recipe: str
 ) -> TokenizerInfo:
     from ..loop.checkpoints import drop_checkpoint
     from ..loop.data_loading import default_workers
     from ..loop.devices import seeded
     from ..weights import dump_weights
-    from .examples import trunks_of
     from .model import BehaviorTokenizer
     from .scoring import Score, score
 
     settings, ranks = job.settings.tokenizer, launched_ranks()
-    trunks, held_out = (
-        trunks_of(job.workspace, [(match.entry.key, match.trunks) for match in data[at]], shape) for at in splits
-    )
+    trunks, held_out = (material.load(shape) for material in data)
     epochs = schedule.steps * examples_a_step(schedule, ranks) / trunks.total
     decoded = trunks.total * shape.trunk_length * shape.vision.image_size**2 * 3
     workers = job.runner.workers or default_workers(ranks, epochs, decoded)
@@ -132,9 +129,11 @@ def _train(
     with seeded(settings.seed):
         model = BehaviorTokenizer(shape)
 
-    def validate() -> dict[str, float]:
-        scores.append(score(model, held_out, _SCORED_FRAMES))
-        return {"loss": scores[-1].loss, "loss_shuffled_codes": scores[-1].loss_shuffled_codes}
+    def validate() -> Validation:
+        scores.append(now := score(model, held_out, _SCORED_FRAMES))
+        codes = {"codes_in_use": now.codes_used, "code_perplexity": now.perplexity}
+        losses = {"loss": now.loss, "loss_shuffled_codes": now.loss_shuffled_codes}
+        return Validation(losses, {name: value for name, value in codes.items() if value is not None})
 
     passes = functools.partial(trunks.passes, schedule.batch_size, schedule.accumulation, settings.seed)
     readings = train(job, "tokenizer", model, passes, validate, recipe=recipe, schedule=schedule, workers=workers)
@@ -148,7 +147,7 @@ def _train(
         training_trunks=trunks.total,
         scores=Scores(splits[1], first, last.loss, last.loss_shuffled_codes, last.codebook_usage),
         recipe=recipe,
-        sessions=sorted({_session_hash(match) for match in data[splits[0]]}),
+        sessions=sorted(data[0].sessions()),
     )
     if ranks.leader:
         store_tokenizer(job.workspace, info, weights)

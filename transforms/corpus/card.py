@@ -10,15 +10,16 @@ import jinja2
 import msgspec
 from msgspec import inspect
 
-from ...schemas.corpus import SPLITS, Manifest, Sample, Subset
+from ...schemas.corpus import SPLITS, Manifest, PlayTrunk, Sample, Subset
 from ...schemas.qa import QaSample
 from ...schemas.quality import Verdict
 from ...schemas.settings import CorpusSettings
-from ...schemas.texts import IMPORTED
+from ...schemas.tables import schema_of
 from ..report.wording import TINY_NOTE, duration_of_ticks
 from ..text.kinds import OTHER_KINDS
+from .counting import summed
 
-_DTYPES = {inspect.StrType: "string", inspect.IntType: "int64", inspect.BoolType: "bool"}
+_DTYPES = {inspect.StrType: "string", inspect.IntType: "int64", inspect.BoolType: "bool", inspect.FloatType: "float64"}
 
 
 def dataset_card(manifest: Manifest, verdict: Verdict) -> str:
@@ -29,16 +30,14 @@ def dataset_card(manifest: Manifest, verdict: Verdict) -> str:
         profile=verdict.profile,
         warnings=verdict.failed("warning"),
         subsets={
-            subset: {
-                split: [shard for shard in manifest.shards if (shard.subset, shard.split) == (subset, split)]
-                for split in SPLITS
-            }
+            subset: {split: manifest.of_subset(subset, split) for split in SPLITS}
             for subset in dict.fromkeys(shard.subset for shard in manifest.shards)
         },
         settings={name: json.dumps(value) for name, value in msgspec.to_builtins(manifest.settings).items()},
         # JSON is YAML too.
         features=lambda subset: json.dumps(list(_features(subset, manifest.settings))),
-        imported=[writer for writer in manifest.texts if writer.startswith(IMPORTED)],
+        tables=summed({table.name: table.rows for table in shard.tables} for shard in manifest.shards),
+        columns=lambda table: schema_of(table, manifest.settings).names,
         tiny_note=TINY_NOTE,
     )
 
@@ -47,7 +46,8 @@ def _features(subset: Subset, settings: CorpusSettings) -> Iterator[dict[str, An
     """Describe a subset for Hugging Face's loader, which would guess from five samples and fail on an empty list."""
     if subset != "qa":
         yield {"name": "jpg", "dtype": "image"}
-    yield {"name": "json", **_feature(inspect.type_info(Sample if subset == "interaction" else QaSample), settings)}
+    kind = {"interaction": Sample, "play": PlayTrunk}.get(subset, QaSample)
+    yield {"name": "json", **_feature(inspect.type_info(kind), settings)}
     yield from ({"name": name, "dtype": "string"} for name in ("__key__", "__url__"))
 
 

@@ -5,16 +5,19 @@ new sample changes one shard. Each split, and each generation of an appended cor
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from ...schemas.corpus import SPLITS
+from ...schemas.settings import CorpusSettings
 from ...schemas.stored import fingerprint
 
 K = TypeVar("K", bound=tuple[Any, ...])
 # Raise it when the same inputs would give other bytes.
-VERSION = 1
+VERSION = 2
 
 
 class ShardInputs(NamedTuple):
@@ -25,6 +28,11 @@ class ShardInputs(NamedTuple):
     window: int
     step_fields: tuple[str, ...] = ()
     sample_fields: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> CorpusSettings:
+        """Return the settings that shape the tables."""
+        return CorpusSettings(step_fields=self.step_fields, sample_fields=self.sample_fields)
 
 
 class ToPack(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
@@ -88,13 +96,24 @@ def plan_range(
     split, generation = keyed[0][1].split, keyed[0][1].generation
     for part in split_by_key(keyed, size, bits[split, generation]):
         members = [(key, sample.id, sample.key, sample.task, sample.windows[0]) for key, sample in part]
-        key = fingerprint(VERSION, inputs, members, *(sample.stamp for _, sample in part if sample.stamp))
+        key = fingerprint(VERSION, inputs, split, members, *(sample.stamp for _, sample in part if sample.stamp))
         yield PlannedShard(key, split, generation, part[0][0], len(part)), [sample for _, sample in part]
 
 
-def split_by_key(refs: list[K], size: int, bit: int = 0) -> list[list[K]]:
+def group_recordings(recordings: Sequence[ToPack], trunks: int) -> Iterator[list[ToPack]]:
+    """Divide whole recordings into groups of up to so many trunks. One that is longer stands alone."""
+    by_place = defaultdict[tuple[int, int], list[tuple[str, int, int]]](list)
+    for number, recording in enumerate(recordings):
+        place = SPLITS.index(recording.split), recording.generation
+        by_place[place].append((fingerprint(recording.id), number, recording.trunks))
+    for _, refs in sorted(by_place.items()):
+        for part in split_by_key(sorted(refs), trunks, weigh=lambda part: sum(ref[2] for ref in part)):
+            yield [recordings[number] for _, number, _ in part]
+
+
+def split_by_key(refs: list[K], size: int, bit: int = 0, weigh: Callable[[list[K]], int] = len) -> list[list[K]]:
     """Halve tuples, sorted by a key that comes first, until no part exceeds `size`. They agree before this `bit`."""
-    if len(refs) <= size:
+    if len(refs) <= 1 or weigh(refs) <= size:
         return [refs] if refs else []
     upper = bisect_left(refs, 1, key=lambda ref: int(ref[0][bit // 4], 16) >> (3 - bit % 4) & 1)
-    return split_by_key(refs[:upper], size, bit + 1) + split_by_key(refs[upper:], size, bit + 1)
+    return split_by_key(refs[:upper], size, bit + 1, weigh) + split_by_key(refs[upper:], size, bit + 1, weigh)

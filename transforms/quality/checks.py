@@ -12,7 +12,7 @@ from ...schemas.texts import RULES
 from .members import END_MARK_BYTES
 
 # Raise it when a pack might get another verdict.
-VERSION = 4
+VERSION = 5
 # With fewer samples than this, a distribution says nothing.
 ENOUGH_SAMPLES = 50
 OWN_PREFIX = "own_"
@@ -66,6 +66,9 @@ def _errors(gate: GateSettings, corpus: CorpusSettings, tokenizer: TokenizerRef)
         Check("whole", "each shard is a whole tar file", "files",
               [_between("The tar archive has no sound end in {rows}.", "end_mark",
                         min_value=END_MARK_BYTES[0], max_value=END_MARK_BYTES[1])], _REPACK),
+        Check("tables", "the tables agree with the shards", "files",
+              [_between("A column is not what the shard's samples give in {rows}.", "differences", max_value=0)],
+              _REPACK),
         Check("members", "each sample has its .json and .jpg, and no more", "samples",
               [_equal("A file is missing or one too many in {rows}.", "members", "subset_members")], _EDITED),
         Check("schema", "each sample's JSON fits the schema", "samples",
@@ -98,8 +101,9 @@ def _errors(gate: GateSettings, corpus: CorpusSettings, tokenizer: TokenizerRef)
         Check("order", "steps are in order", "windows",
               [_between("A step begins before the last one has ended in {rows}.", "smallest_gap", min_value=1),
                _between("A step ends before it begins in {rows}.", "shortest_step", min_value=1)], _EDITED),
-        Check("image", "each image decodes, with one observation a step", "samples",
-              [_equal("The image does not give one observation a step in {rows}.", "observations", "steps_with_image")],
+        Check("image", "each image decodes, with one observation a step or one frame an action", "samples",
+              [_equal("The image does not give one observation a step, or one frame an action, in {rows}.",
+                      "observations", "steps_with_image")],
               _EDITED),
         Check("benchmark", "no question of the benchmark is in the shards", "pairs",
               [_between("A question of the benchmark is given away in {rows}.", "benchmark_matches", max_value=0)],
@@ -121,6 +125,16 @@ _OF_QUESTS = [
                     max_value=0)], _REPACK),
     Check("session", "no session is in both splits", "samples",
           [_between("The session of {rows} is in both splits.", "splits_of_session", max_value=1)], _EDITED),
+]  # fmt: skip
+
+
+_OF_PLAY = [
+    Check("play", "each trunk of the subset play has the tokens and texts of its sample", "samples",
+          [_between("The tokens or texts are not those of the sample that is named in {rows}.", "stray_trunks",
+                    max_value=0)], _EDITED),
+    Check("play_ticks", "the subset play holds each kept line once", "recordings",
+          [_equal("The subset play does not hold just the kept lines in {rows}.", "play_ticks", "kept_lines")],
+          _REPACK),
 ]  # fmt: skip
 
 
@@ -177,8 +191,8 @@ def own_checks(gate: GateSettings) -> list[Check]:
 
 def all_checks(gate: GateSettings, corpus: CorpusSettings, tokenizer: TokenizerRef) -> list[Check]:
     """Return every check, with the warnings that `gate.strict` names turned into errors."""
-    of_quests = _OF_QUESTS if corpus.by_goals else []
-    checks = [*_errors(gate, corpus, tokenizer), *of_quests, *_warnings(gate, corpus), *own_checks(gate)]
+    chosen = _OF_QUESTS * corpus.by_goals + _OF_PLAY * corpus.frames
+    checks = [*_errors(gate, corpus, tokenizer), *chosen, *_warnings(gate, corpus), *own_checks(gate)]
     for pattern in gate.strict:
         if not any(fnmatchcase(check.id, pattern) for check in checks):
             names = ", ".join(check.id for check in checks if check.severity == "warning")
@@ -204,6 +218,7 @@ def checks_for(gate: GateSettings, manifest: Manifest, now: Profile, before: Pro
         "fallback": "no model was asked" if manifest.provenance.writer == RULES else None,
         **dict.fromkeys(("codebook", "perplexity", "repeats"), too_few(now)),
         "drift": too_few(now) or too_few(before) if before else first_release,
+        "tables": None if any(shard.tables for shard in manifest.shards) else "it has no tables",
         "shrinkage": None if before else first_release,
     }
     no_pairs = None if manifest.of_kind("qa") else "there are no questions"

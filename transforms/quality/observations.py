@@ -36,3 +36,15 @@ def measure_image(jpeg: bytes, screens: Sequence[str]) -> StillCounts | None:
     # A menu may well look the same twice.
     frozen = sum(change < _FROZEN and screen == "world" for change, screen in zip(changes, screens[1:], strict=True))
     return StillCounts(int((grey.max(axis=1) < _BLACK).sum()), int(frozen))
+
+
+def count_frames(jpeg: bytes) -> int | None:
+    """Count the square frames that lie top to bottom in an image. Return None if it does not decode as such."""
+    try:
+        with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
+            frames, rest = divmod(image.height, image.width)
+            image.draft("L", (1, 1))
+            image.load()
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None
+    return None if rest else frames

@@ -81,7 +81,7 @@ def check_partition(plan: Partitioning, pieces: Iterable[Piece]) -> tuple[Findin
     )
     accounts = {account.id: account for piece in pieces for account in piece.accounts}
     tables = _by_kind(sample_table(rows, plan.manifest, accounts, plan.gate))
-    tables["recordings"] = recording_table(tables["windows"], accounts)
+    tables["recordings"] = recording_table(tables["windows"], tables["trunks"], accounts)
     findings = row_totals(tables["windows"], tables["pairs"], flat(rows["codes"]), accounts.values())
     # The verdict waits for every partition to have had its accounts.
     findings.counts["sums"]["partitions"] = sum(not piece.rows for piece in pieces)
@@ -145,7 +145,8 @@ def _route_table(name: str, table: Any, by: str | None, partitions: int) -> Iter
 
 def _by_kind(samples: Any) -> dict[str, Any]:
     return {"samples": samples} | {
-        name: samples[samples["kind"] == kind] for name, kind in (("windows", "interaction"), ("pairs", "qa"))
+        name: samples[samples["kind"] == kind]
+        for name, kind in (("windows", "interaction"), ("pairs", "qa"), ("trunks", "play"))
     }
 
 

@@ -2,65 +2,81 @@
 
 import functools
 import io
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from typing import BinaryIO
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import BinaryIO, TypeVar
 
 import msgspec
 
 from ...schemas.checksums import sha256_of
-from ...schemas.corpus import Sample, Subset
+from ...schemas.corpus import Manifest, PlayTrunk, Sample, Shard, Step
 from ...schemas.qa import QaSample
 from ...schemas.quality import ShardReading
 from ...schemas.stored import fingerprint
 from ...schemas.texts import RULES, SampleText
 from ...schemas.tokenizer import is_code
 from ..corpus.samples import texts_of, window_of
+from ..corpus.tables import Rows, joined_rows, rows_of
 from ..game.contradictions import contradictions
 from ..qa.suite import benchmark_matches
 from ..text.kinds import KINDS, MAX_LENGTH, check_as, kinds_for
 from ..text.kinds.own_field import own_field
 from .members import Member, ShardWalk
-from .observations import measure_image
+from .observations import count_frames, measure_image
 from .quests import measure_part
+from .release_tables import compare_tables
 from .repetition import opening_of, template_of, thought_agrees
 from .rows import HASHED, SampleRow, hash_of, number_of, open_sample
 from .tech_tree import milestone_of
 
+K = TypeVar("K")
 # Raise it when the same shard would give other rows.
-VERSION = 6
+VERSION = 7
 # Longer texts are counted as this long.
 _MOST_WORDS = 120
 _OPENINGS_A_SHARD = 40
 
 
-def read_shard(file: BinaryIO, subset: Subset, levels: Sequence[int]) -> tuple[list[SampleRow], ShardReading]:
-    """Return a row for each sample, and the shard's totals. Only one sample is in memory at a time."""
-    sha256, size, walk, rows = sha256_of(file), file.seek(0, io.SEEK_END), ShardWalk(file), []
-    events, milestones = Counter[str](), Counter[str]()
-    lengths: dict[str, dict[int, int]] = defaultdict(Counter)
-    writers: dict[str, dict[str, int]] = defaultdict(Counter)
-    openings, agreement = defaultdict[str, Counter[str]](Counter), Counter[str]()
+def read_shard(
+    file: BinaryIO, shard: Shard, tables: Mapping[str, bytes], manifest: Manifest
+) -> tuple[list[SampleRow], ShardReading]:
+    """Return a row for each sample, and the shard's totals. Only one sample's image is in memory at a time."""
+    reading = ShardReading(sha256_of(file), file.seek(0, io.SEEK_END))
+    walk, rows, expected, levels = ShardWalk(file), list[SampleRow](), list[Rows](), manifest.tokenizer.levels
     for key, members in walk:
-        if subset != "interaction":
-            rows.append(read_pair(key, members, decision=subset == "decision"))
-            continue
-        row, sample = _read_sample(key, members, levels)
+        if shard.subset == "interaction":
+            row, sample = _read_sample(key, members, levels)
+        elif shard.subset == "play":
+            row, sample = _read_trunk(key, members, levels)
+        else:
+            row, sample = read_pair(key, members, decision=shard.subset == "decision")
         rows.append(row)
-        if sample is None:
-            continue
-        own = [(f"{event.kind}:{event.name}", event.count) for step in sample.steps for event in step.events]
-        for name, count in own:
-            events[name] += count
-        milestones.update({milestone for name, _ in own if (milestone := milestone_of(name))})
-        for text in filter(lambda text: text.text, texts_of(sample)):
-            lengths[text.kind][min(len(text.text.split()), _MOST_WORDS)] += 1
-            writers[text.kind][text.writer] += 1
-            openings[text.kind][opening_of(text.text)] += 1
-        verdicts = [agrees for step in sample.steps if (agrees := thought_agrees(step)) is not None]
-        agreement.update(steps=len(verdicts), agreeing=sum(verdicts))
-    commonest = {kind: dict(own.most_common(_OPENINGS_A_SHARD)) for kind, own in openings.items()}
-    return rows, ShardReading(sha256, size, walk.end_mark, events, milestones, lengths, writers, commonest, agreement)
+        if sample and tables:
+            expected.append(rows_of(key, shard.split, sample))
+        if isinstance(sample, Sample):
+            _add_totals(reading, sample)
+    for kind, openings in reading.openings.items():
+        reading.openings[kind] = dict(Counter(openings).most_common(_OPENINGS_A_SHARD))
+    reading.end_mark, reading.tables = walk.end_mark, compare_tables(shard, tables, joined_rows(expected), manifest)
+    return rows, reading
+
+
+def _add_totals(reading: ShardReading, sample: Sample) -> None:
+    def add(counts: dict[K, int], name: K, count: int = 1) -> None:
+        counts[name] = counts.get(name, 0) + count
+
+    events = [(f"{event.kind}:{event.name}", event.count) for step in sample.steps for event in step.events]
+    for name, count in events:
+        add(reading.events, name, count)
+    for milestone in sorted({milestone for name, _ in events if (milestone := milestone_of(name))}):
+        add(reading.milestones, milestone)
+    for text in filter(lambda text: text.text, texts_of(sample)):
+        add(reading.lengths.setdefault(text.kind, {}), min(len(text.text.split()), _MOST_WORDS))
+        add(reading.writers.setdefault(text.kind, {}), text.writer)
+        add(reading.openings.setdefault(text.kind, {}), opening_of(text.text))
+    verdicts = [agrees for step in sample.steps if (agrees := thought_agrees(step)) is not None]
+    add(reading.agreement, "steps", len(verdicts))
+    add(reading.agreement, "agreeing", sum(verdicts))
 
 
 def contradictions_in(sample: Sample) -> list[str]:
@@ -99,9 +115,26 @@ def _read_sample(key: str, members: list[Member], levels: Sequence[int]) -> tupl
     if still := measure_image(image, [step.screen for step in steps]):
         row.observations, (row.black_observations, row.frozen_observations) = len(steps), still
     _measure_tokens(row, [step.behavior for step in steps], levels)
+    row.step_hashes = [_step_hash(key, number, step.first_tick, step, sample) for number, step in enumerate(steps)]
     _measure_texts(row, sample)
     measure_part(row, sample)
     return row, sample
+
+
+def _read_trunk(key: str, members: list[Member], levels: Sequence[int]) -> tuple[SampleRow, PlayTrunk | None]:
+    row, trunk, image = open_sample(key, members, PlayTrunk)
+    if trunk is not None:
+        row.recording, row.tokenizer, row.steps, row.ticks = trunk.recording, trunk.tokenizer, 1, len(trunk.ticks)
+        row.observations = int(count_frames(image) == row.ticks == len(trunk.actions) == len(trunk.menu))
+        row.step_hashes = [_step_hash(trunk.sample, trunk.step, trunk.ticks[0], trunk, trunk)]
+    return row, trunk
+
+
+def _step_hash(key: str, number: int, first_tick: int, step: Step | PlayTrunk, sample: Sample | PlayTrunk) -> int:
+    """Return a hash of all that a trunk of the subset `play` takes from a sample's step."""
+    of_sample = key, sample.tokenizer, sample.instruction, sample.memory
+    of_step = number, first_tick, step.behavior, step.caption, step.thought, step.events
+    return hash_of(msgspec.json.encode([of_sample, of_step]))
 
 
 def _measure_tokens(row: SampleRow, codes: list[list[int]], levels: Sequence[int]) -> None:
@@ -147,12 +180,12 @@ def pair_contradictions(pair: QaSample) -> list[str]:
     return [] if pair.category == "decision" else contradictions(pair.question, pair.answer)
 
 
-def read_pair(key: str, members: list[Member], *, decision: bool) -> SampleRow:
+def read_pair(key: str, members: list[Member], *, decision: bool) -> tuple[SampleRow, QaSample | None]:
     row, pair, image = open_sample(key, members, QaSample)
     if pair and (pair.category == "decision") != decision:
         row.schema_error = f"this subset does not have the category {pair.category}"
     if pair is None or row.schema_error:
-        return row
+        return row, None
     row.category, row.topic, row.writer = pair.category, pair.topic, pair.writer
     row.recording = pair.source if decision else ""
     # Two decisions may read alike and differ in their images.
@@ -162,4 +195,4 @@ def read_pair(key: str, members: list[Member], *, decision: bool) -> SampleRow:
     row.contradictions = len(pair_contradictions(pair))
     row.benchmark_matches = benchmark_matches(pair.fact, pair.question)
     row.observations = int(decision and measure_image(image, ["world"]) is not None)
-    return row
+    return row, pair

@@ -50,6 +50,8 @@ class SampleRow(msgspec.Struct):
     play_hash: int = 0
     # One number for each step's tokens, or -1 if they are out of range.
     codes: list[int] = []
+    # A hash of each step, which a trunk of the subset `play` must share.
+    step_hashes: list[int] = []
     # Repeats are counted by these hashes, so that the texts need not be kept.
     text_hashes: dict[str, list[int]] = {}
     # The same for the user's own fields: in turn the `number_of` a kind, and a hash.

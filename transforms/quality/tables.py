@@ -46,6 +46,7 @@ def sample_table(rows: pa.Table, manifest: Manifest, accounts: Accounts, gate: G
     table["steps_with_image"] = (table["steps"] + decisions).where(parsed)
     each_step = gate.image_tokens + len(manifest.tokenizer.levels)
     table["tokens"] = -(-table["text_bytes"] // _BYTES_A_TOKEN) + table["steps"] * each_step
+    table["tokens"] *= table["kind"] != "play"
     table["tokens"] += decisions * gate.image_tokens
     table["steps"] = table["steps"].where(parsed)
     table["still_observations"] = table["black_observations"] + table["frozen_observations"]
@@ -54,6 +55,7 @@ def sample_table(rows: pa.Table, manifest: Manifest, accounts: Accounts, gate: G
     groups = table["recording"].map({name: f"play {group_of(name, manifest.settings)}" for name in names})
     table["_group"] = groups.astype("str").where(table["recording"] != "", table["topic"]).where(parsed)
     table["new_ticks"] = table["ticks"]
+    table["stray_trunks"] = _stray_trunks(table, rows["step_hashes"])
     if manifest.settings.by_goals:
         sessions = table["recording"].map({name: accounts[name].session for name in names if name in accounts})
         # A sample without a session or a quest stands alone.
@@ -62,6 +64,13 @@ def sample_table(rows: pa.Table, manifest: Manifest, accounts: Accounts, gate: G
         starts = rows["step_starts"]
         table["new_ticks"] = new_ticks(table["recording"], owners(starts), flat(starts), flat(rows["step_ticks"]))
     return _with_play(table, table[parsed & (table["kind"] == "interaction")], accounts)
+
+
+def _stray_trunks(table: Any, hashes: pa.ChunkedArray) -> Any:
+    """Return 1 for each trunk of the subset `play` that is no step of the sample that it names."""
+    rows, values = owners(hashes), flat(hashes)
+    is_play = (table["kind"] == "play").to_numpy()[rows]
+    return np.bincount(rows[is_play], ~np.isin(values[is_play], values[~is_play]), len(table)).astype(int)
 
 
 def _with_play(table: Any, windows: Any, accounts: Accounts) -> pd.DataFrame:
@@ -109,17 +118,23 @@ def file_table(manifest: Manifest, findings: Findings, others: Mapping[str, tupl
     `others` gives the checksum that each file besides the shards has, and the one that it should have.
     """
     shards = [
-        {"key": shard.path, "end_mark": found.end_mark, "sha256": found.sha256 or MISSING}
+        {"key": shard.path, "end_mark": found.end_mark, "sha256": found.sha256 or MISSING, "differences": np.nan}
         | {name: getattr(found, name) for name in ("bytes", "samples", "steps")}
         | {f"manifest_{name}": getattr(shard, name) for name in ("sha256", "bytes", "samples", "steps")}
         for shard, found in zip(manifest.shards, sorted(findings.shards), strict=True)
     ]
+    tables = [
+        {"key": shard.table_path(table.name), "manifest_sha256": table.sha256}
+        | {"sha256": sha256 or MISSING, "differences": np.nan if differences is None else differences}
+        for shard, found in zip(manifest.shards, sorted(findings.shards), strict=True)
+        for table, (sha256, differences) in zip(shard.tables, found.tables, strict=True)
+    ]
     return pd.DataFrame(
-        shards + [{"key": key, "sha256": has, "manifest_sha256": due} for key, (has, due) in others.items()]
+        shards + tables + [{"key": key, "sha256": has, "manifest_sha256": due} for key, (has, due) in others.items()]
     )
 
 
-def recording_table(windows: Any, accounts: Accounts) -> pd.DataFrame:
+def recording_table(windows: Any, play: Any, accounts: Accounts) -> pd.DataFrame:
     """Return a row for each recording that has samples or should have. Its `key` is that of its first sample."""
     parsed = windows[windows["schema_error"].isna()]
     ticks = parsed.groupby("recording")["new_ticks"].sum().to_dict()
@@ -136,6 +151,7 @@ def recording_table(windows: Any, accounts: Accounts) -> pd.DataFrame:
         for id_ in sorted({*ticks, *filter(kept.get, kept)})
     ]
     table = pd.DataFrame(rows, columns=["key", "recording", "ticks", "kept_lines", "camera_agreement"])
+    table["play_ticks"] = play.groupby("recording")["ticks"].sum().reindex(table["recording"], fill_value=0).to_numpy()
     return table.astype({"key": "str", "recording": "str", "ticks": int, "kept_lines": int, "camera_agreement": float})
 
 

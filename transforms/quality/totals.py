@@ -41,7 +41,7 @@ def shard_totals(number: int, rows: pa.Table, reading: ShardReading) -> Findings
     counts |= {f"writers of {kind}": writers for kind, writers in reading.writers.items()}
     counts |= {f"lengths of {kind}": _named(lengths.items()) for kind, lengths in reading.lengths.items()}
     steps = int(rows["steps"].to_numpy().sum())
-    found = ShardFound(number, reading.sha256, reading.bytes, reading.end_mark, len(rows), steps)
+    found = ShardFound(number, reading.sha256, reading.bytes, reading.end_mark, len(rows), steps, reading.tables)
     return Findings(counts=counts, shards=[found])
 
 

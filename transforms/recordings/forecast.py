@@ -18,7 +18,7 @@ _SOURCE_BYTES_A_LINE = 31_000
 # A frame of the usual size, and its share of its trunk's observation.
 _STORED_BYTES_A_TICK = 5_500
 # A frame's bytes grow with this power of its side, which is less than its area does.
-_GROWTH = 1.7
+_GROWTH = 1.6
 # This many ingested recordings say more about the rest than the figures above.
 _ENOUGH = 3
 

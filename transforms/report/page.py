@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...schemas.corpus import Manifest
-from ...schemas.texts import IMPORTED
 from ..corpus.samples import texts_of
 from .figures import Figures
 from .previews import AtlasClip, PairPreview, SamplePreview
@@ -45,7 +44,6 @@ def render_page(
     return environment.get_template("index.html").render(
         f=figures,
         manifest=manifest,
-        imported=[writer for writer in manifest.texts if writer.startswith(IMPORTED)],
         samples=samples,
         pairs=pairs,
         shown=[item.key for item in (*samples, *pairs)],

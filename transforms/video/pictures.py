@@ -116,10 +116,10 @@ def unstack_observations(jpeg: bytes, count: int, size: int | None) -> Pixels:
     return pixels.reshape(count, -1, *pixels.shape[1:])
 
 
-def brightness(jpeg: bytes) -> float:
-    """Return the mean brightness, of 255, of an observation above its hotbar."""
+def grey_view(jpeg: bytes) -> Pixels:
+    """Return an observation above its hotbar, in grey and at an eighth of its size."""
     grey = simplejpeg.decode_jpeg(jpeg, colorspace="gray", min_height=1, min_width=1)
-    return float(grey[: max(len(grey) * 4 // 5, 1)].mean())
+    return grey[: max(len(grey) * 4 // 5, 1)]
 
 
 def observation_jpeg(picture: Picture) -> bytes:
@@ -134,8 +134,16 @@ def stack_observations(jpegs: list[bytes]) -> bytes:
     """Return one JPEG with the given ones top to bottom."""
     if len(jpegs) == 1:
         return jpegs[0]
-    stacked = np.concatenate([simplejpeg.decode_jpeg(jpeg) for jpeg in jpegs])
-    return simplejpeg.encode_jpeg(stacked, quality=_OBSERVATION_QUALITY, colorsubsampling="420")
+    return _observation_of(np.concatenate([simplejpeg.decode_jpeg(jpeg) for jpeg in jpegs]))
+
+
+def separate_observations(jpeg: bytes, count: int) -> list[bytes]:
+    """Undo `stack_observations`."""
+    return [jpeg] if count == 1 else list(map(_observation_of, unstack_observations(jpeg, count, None)))
+
+
+def _observation_of(pixels: Pixels) -> bytes:
+    return simplejpeg.encode_jpeg(pixels, quality=_OBSERVATION_QUALITY, colorsubsampling="420")
 
 
 def as_stored(frames: Sequence[Pixels], shape: Architecture) -> Pixels:

@@ -1,6 +1,8 @@
 """Check a text against the facts that it may know. It passes only if it was understood, and each claim was proved."""
 
+import functools
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ...schemas.texts import Window
 from ...schemas.trunks import Tally
@@ -8,7 +10,7 @@ from ..corpus.windows import totals
 from ..quests.games import GAMES, MINECRAFT, game_of
 from .claims import Claim
 from .evidence import Evidence, Fault, judge_claim
-from .reading import MOST_UNKNOWN, read
+from .reading import read, unknown_words
 from .recipe_proof import Stock, is_true
 from .times import Time, Voice
 
@@ -22,14 +24,15 @@ def check_claims(
     window: Window,
     step: int,
     evidence_for: Callable[[Time], Evidence],
-    most_unknown: float = MOST_UNKNOWN,
+    *,
+    is_free_form: bool = False,
 ) -> list[Fault]:
     """Return a fault for each part of a text that is not understood, or that its evidence does not bear out."""
-    reading = read(text, voice, most_unknown)
+    reading = read(text, voice)
     if reading.is_refusal:
         return [Fault("not_a_task", "it is a refusal or a remark, but this only describes play in a video game")]
-    if reading.unread:
-        words = ", ".join(f'"{word}"' for word in list(dict.fromkeys(reading.unread))[:4])
+    if unread := [*unknown_words(text, is_free_form=is_free_form), *reading.misfits]:
+        words = ", ".join(f'"{word}"' for word in list(dict.fromkeys(unread))[:4])
         return [Fault("unread", f"it must be plain English with the game's own names, and these are not: {words}")]
 
     def faults_in(claims: list[Claim]) -> list[Fault]:
@@ -51,8 +54,7 @@ def _may_be_the_task(claim: Claim) -> bool:
 
 def _stocks(window: Window, step: int) -> list[Stock]:
     """Return the player's stock in each game that the window may be from."""
-    life = totals([*window.history, *(event for trunk in window.trunks[:step] for event in trunk.events)])
-    inventory, purpose = window.trunks[step].inventory, window.purpose
+    life, inventory, purpose = spans_before(window, step)[0], window.trunks[step].inventory, window.purpose
     if purpose:
         return [Stock(GAMES[purpose.game], inventory, life, purpose.goal if purpose.goal.kind else None)]
     counters = [f"{tally.kind}:{tally.name}" for tally in (*window.history, *window.events)]
@@ -73,6 +75,20 @@ def check_against_the_past(text: str, voice: Voice, window: Window, step: int) -
 
 def spans_before(window: Window, step: int) -> list[list[Tally]]:
     """Return all that was counted before a step, then the same from each earlier step on, and each step alone."""
-    earlier = [trunk.events for trunk in window.trunks[:step]]
+    return _spans_before(_ByIdentity(window), step)
+
+
+class _ByIdentity(NamedTuple):
+    """A window holds lists, so only its identity can be the key of a cache."""
+
+    window: Window
+
+    def __hash__(self) -> int:
+        return id(self.window)
+
+
+@functools.lru_cache(64)
+def _spans_before(key: _ByIdentity, step: int) -> list[list[Tally]]:
+    earlier = [trunk.events for trunk in key.window.trunks[:step]]
     recent = [totals(event for events in earlier[start:] for event in events) for start in range(len(earlier))]
-    return [totals([*window.history, *(recent[0] if recent else ())]), *recent, *map(totals, earlier)]
+    return [totals([*key.window.history, *(recent[0] if recent else ())]), *recent, *map(totals, earlier)]

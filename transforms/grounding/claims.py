@@ -48,7 +48,7 @@ def taken_for_granted(clause: Clause, *, is_rule: bool) -> Iterator[Claim]:
             mention.has("the") and mention.amount and (is_shown or mention.preposition in ("among", "with", "from"))
         )
         if mention.role == "thing" and (mention.has("my") or is_counted) and not is_wanted:
-            relation = "got" if mention.amount and not mention.has("part") else "known"
+            relation = "held_or_obtained" if mention.amount and not mention.has("part") else "known"
             yield Claim(relation, "past", mention.thing, mention.words, mention.amount)
 
 
@@ -122,7 +122,7 @@ def _of_verb(context: Context) -> Iterator[Claim]:
     nouns, word, denied, nothings = clause.direct, clause.verb.word, _is_verb_denied(clause), _nothings(clause)
     if any(not nothing.has("vague", "enough") for nothing in nothings) and not clause.after("for"):
         is_no_items = not clause.verb.form and nothings[0].role == "stuff" and not clause.says("around", "in sight")
-        if relation in ("hold", "got") or nothings[0].preposition or is_no_items:
+        if relation in ("hold", "held_or_obtained") or nothings[0].preposition or is_no_items:
             yield Claim("hold", time, None, "anything", denied=True)
         elif relation in DEEDS and not any(noun.is_item for noun in clause.after("into", "at", "with")):
             yield Claim(relation, time, None, "anything", denied=True)
@@ -140,17 +140,17 @@ def _of_thing(mention: Mention, thing: Thing, context: Context) -> Iterator[Clai
         yield Claim(mention.attribute, time, thing, mention.words)
     # This is "none of the logs was turned into planks".
     if mention.preposition == "into" and context.relation in MAKING and time == "past" and clause.says("any", "none"):
-        yield Claim("made", time, thing, mention.words, denied=True)
+        yield Claim("turned_into", time, thing, mention.words, denied=True)
     if _claims_nothing(mention, clause) or not (relation := relation_to(mention, thing, context)):
         return
     denied = mention.denied or (relation == "killed_by" and clause.negated)
     amount, definite = _amount_of(mention, context, denied=denied), _is_definite(mention)
     # "Get four more" does not count those that are held.
     if relation == "get" and time == "asked" and mention.has("vague"):
-        relation = "gain"
+        relation = "get_more"
     # The history has no order, so only the inventory can refute "no planks since I died".
     if denied and clause.says(*_OF_THIS_LIFE):
-        relation = "hold" if relation in ("hold", "get", "got", "pickup", "craft", "mine") else "known"
+        relation = "hold" if relation in ("hold", "get", "held_or_obtained", "pickup", "craft", "mine") else "known"
     # A bare "planks" may be what the coming step is about.
     if relation == "known" and clause.is_bare and voice == "reasoning" and not (amount or mention.has("my")):
         time = "ongoing"

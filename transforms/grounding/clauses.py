@@ -14,20 +14,28 @@ _PREDICATES = (*_HELPERS, "subject", "me", "held", "gone", "empty", "enough", *_
 
 @dataclass(eq=False)
 class Clause:
-    # The role of the word that joins it to the clause before. It is `to` for an infinitive, `tail` for "I chopped"
-    # in "the logs I chopped are here", and `rest` for "are here".
+    # The role of the word that joins it to the clause before. It is `to` for an infinitive, `relative` for "I chopped"
+    # in "the logs I chopped are here", and `resumed` for "are here".
     link: str = "stop"
     link_word: str = ""
     tokens: list[Token] = field(default_factory=list)
     verb: Token = Token("")  # noqa: RUF009
     mentions: list[Mention] = field(default_factory=list)
     negated: bool = False
+    # The roles and the words of its tokens, which nearly every rule asks for.
+    _roles: set[str] = field(default_factory=set)
+    _words: set[str] = field(default_factory=set)
+
+    def add(self, token: Token) -> None:
+        self.tokens.append(token)
+        self._roles.add(token.role)
+        self._words.add(token.word)
 
     def has(self, *roles: str) -> bool:
-        return any(token.role in roles for token in self.tokens)
+        return not self._roles.isdisjoint(roles)
 
     def says(self, *words: str) -> bool:
-        return any(token.word in words for token in self.tokens)
+        return not self._words.isdisjoint(words)
 
     def after(self, *prepositions: str) -> list[Mention]:
         return [mention for mention in self.mentions if mention.preposition in prepositions]
@@ -77,7 +85,7 @@ def split_clauses(tokens: list[Token]) -> list[Clause]:
 
 
 def _add(clause: Clause, token: Token) -> None:
-    clause.tokens.append(token)
+    clause.add(token)
     # In "no damage was taken", the noun tells the deed.
     if token.form and clause.verb.word == "damage":
         clause.verb = clause.verb._replace(form=token.form)
@@ -98,15 +106,15 @@ def _link_at(clause: Clause, token: Token, after: Token) -> str:
     has_noun = any(own.role in (*HEADS, "amount") for own in clause.tokens[verb_at:])
     is_whole = bool(clause.verb.form) or (clause.has("have", "be") and has_noun)
     if token.role == "subject" and last.role not in PREPOSITIONS and (is_whole or has_noun):
-        return "tail" if last.role in (*HEADS, "amount", "measure") else "but"
-    if token.role == "not" and clause.link == "tail" and last.form == "past" and last.word != "did":
-        return "rest"
+        return "relative" if last.role in (*HEADS, "amount", "measure") else "but"
+    if token.role == "not" and clause.link == "relative" and last.form == "past" and last.word != "did":
+        return "resumed"
     if token.role == "not" and is_whole and last.role in HEADS and last.role != "pronoun":
         return "comma"
     if token.role in _HELPERS and is_whole and last.role not in (*_HELPERS, "not"):
         return (
-            "rest"
-            if clause.link in ("tail", "which") or has_noun or clause.verb.role not in ("act", "damage_taken")
+            "resumed"
+            if clause.link in ("relative", "which") or has_noun or clause.verb.role not in ("act", "damage_taken")
             else ""
         )
     if token.form == "ing" and last.role in ("for", "without"):
@@ -118,8 +126,8 @@ def _link_at(clause: Clause, token: Token, after: Token) -> str:
         # In "keep chopping" and "go get wood", the first verb only helps.
         if clause.verb.role in ("act", "cease", "get", "need", "damage_taken") and not has_noun:
             return ""
-        return "rest" if clause.link == "tail" and not has_noun else "tail"
-    return "tail" if token.form == "ing" and is_whole and last.role in HEADS else ""
+        return "resumed" if clause.link == "relative" and not has_noun else "relative"
+    return "relative" if token.form == "ing" and is_whole and last.role in HEADS else ""
 
 
 def _is_negated(clause: Clause, before: Clause) -> bool:

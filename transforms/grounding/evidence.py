@@ -15,10 +15,10 @@ from .tokens import ANY_MENU
 
 _COUNTERS = ("mine_block", "craft_item", "pickup", "use_item", "drop", "break_item", "kill_entity", "entity_killed_by")
 _DONE = {
-    "mine": "mined", "craft": "crafted", "smelt": "smelted", "build": "built", "get": "obtained", "got": "obtained",
-    "pickup": "picked up", "place": "placed", "eat": "eaten", "kill": "killed", "drop": "dropped", "wear": "worn out",
-    "killed_by": "the player's killer", "hold": "in the inventory", "use": "used", "spend": "used", "found": "found",
-    "gain": "obtained", "made": "crafted",
+    "mine": "mined", "craft": "crafted", "smelt": "smelted", "build": "built", "pickup": "picked up", "eat": "eaten",
+    "place": "placed", "kill": "killed", "drop": "dropped", "wear": "worn out", "killed_by": "the player's killer",
+    "hold": "in the inventory", "use": "used", "spend": "used", "found": "found", "turned_into": "crafted",
+    "get": "obtained", "get_more": "obtained", "held_or_obtained": "obtained",
 }  # fmt: skip
 # These need only that so many were at hand.
 _AT_HAND = ("known", "use", "spend")
@@ -100,12 +100,12 @@ def _leaves_some(claim: Claim, names: Names, evidence: Evidence) -> bool:
     if claim.relation == "use":
         return not evidence.total("use_item", names) or claim.time == "asked"
     # After a death, what was made may have been made of other ones.
-    if claim.relation == "made":
+    if claim.relation == "turned_into":
         return _has_died(evidence)
     if claim.relation == "place":
         return claim.definite and bool(evidence.held(names))
     lies_about = evidence.total("mine_block", surely_mined_from(names)) > evidence.total("pickup", names)
-    return claim.definite and claim.relation in ("get", "got", "pickup", "hold") and lies_about
+    return claim.definite and claim.relation in ("get", "held_or_obtained", "pickup", "hold") and lies_about
 
 
 def _is_of_an_earlier_life(claim: Claim, names: Names, evidence: Evidence) -> bool:
@@ -140,7 +140,7 @@ def _judge_screen(claim: Claim, evidence: Evidence) -> Fault | None:
 def _figures(claim: Claim, names: Names, evidence: Evidence) -> set[int]:
     """Return every count that would make the claim true. An empty set means that it did not happen."""
     figures, relation = set[int](), claim.relation
-    if relation in ("get", "got") and claim.denied and claim.time != "asked":
+    if relation in ("get", "held_or_obtained") and claim.denied and claim.time != "asked":
         relation = "pickup" if relation == "get" else "collect"
     elif relation == "get" and claim.time != "asked":
         relation = "collect"
@@ -149,7 +149,7 @@ def _figures(claim: Claim, names: Names, evidence: Evidence) -> set[int]:
             figures |= _counts([tally.count for tally in span if tally.kind == kind and tally.name in wanted])
     # "Get seven logs" may count those that are held already. After a death, a count may be that of the new life.
     may_count_held = figures and claim.thing and not claim.denied and (relation == "get" or _has_died(evidence))
-    if relation in ("hold", "got", "collect", *_AT_HAND) or may_count_held:
+    if relation in ("hold", "held_or_obtained", "collect", *_AT_HAND) or may_count_held:
         figures |= _counts(evidence.held(names))
     # "Cut one more, and turn all twelve into planks" counts what is held and what is yet to come.
     if claim.time == "asked" and (relation in _AT_HAND or (relation == "get" and figures)):
@@ -181,9 +181,9 @@ def counters_for(relation: str, names: Names) -> list[tuple[str, Names]]:
         "build": [("craft_item", names), ("use_item", placed - {"crafting_table", "furnace"})],
         "collect": obtained,
         "get": [*obtained, mined],
-        "got": [*obtained, mined],
-        "gain": [*obtained, mined],
-        "made": [("craft_item", names)],
+        "held_or_obtained": [*obtained, mined],
+        "get_more": [*obtained, mined],
+        "turned_into": [("craft_item", names)],
         "pickup": [("pickup", names), ("craft_item", smelted_into(names) & names)],
         "place": [("use_item", placed)],
         "eat": [("use_item", names.intersection(game().foods_name))],

@@ -21,11 +21,16 @@ _DERIVED = (
     (r"i(er|est)$", "y"),
     (r"(.)\1(er|est)$", r"\1"),
 )
+# A word with one of these roles also stands for its plural, comparative and adverb.
+_INFLECTED = (
+    "plain", "noun", "stuff", "screen", "measure", "landmark", "sight", "structure", "refusal", "recipe", "later",
+    "enough",
+)  # fmt: skip
 
 
 class Entry(NamedTuple):
     # The words of its phrase after the first.
-    rest: tuple[str, ...]
+    further_words: tuple[str, ...]
     # A verb's role is what it does, or the name of its counter.
     role: str
     # It is None for a word that is no verb.
@@ -38,6 +43,8 @@ class _Lexicon(NamedTuple):
     words: dict[str, list[Entry]]
     pasts: dict[str, str]
     counters: frozenset[str]
+    # By a phrase's first word, these are its words and the plainer ones that replace them.
+    paraphrases: dict[str, list[tuple[list[str], list[str]]]]
 
 
 @functools.cache
@@ -47,13 +54,32 @@ def _lexicon() -> _Lexicon:
     def by_first_word(table: dict[str, str]) -> dict[str, list[Entry]]:
         entries = defaultdict[str, list[Entry]](list)
         for role, phrases in table.items():
-            for first, *rest in map(str.split, phrases.split(",")):
-                entries[first].append(Entry(tuple(rest), role))
+            for first, *further_words in map(str.split, phrases.split(",")):
+                entries[first].append(Entry(tuple(further_words), role))
         return dict(entries)
 
     pasts = {past.strip(): base for base, forms in tables["irregular"].items() for past in forms.split(",")}
     verbs = by_first_word(tables["verbs"] | tables["counters"])
-    return _Lexicon(verbs, by_first_word(tables["words"]), pasts, frozenset(tables["counters"]))
+    paraphrases = {
+        first: [([first, *entry.further_words], entry.role.split()) for entry in sorted(entries, key=_longest_first)]
+        for first, entries in by_first_word(tables["paraphrases"]).items()
+    }
+    return _Lexicon(verbs, by_first_word(tables["words"]), pasts, frozenset(tables["counters"]), paraphrases)
+
+
+def _longest_first(entry: Entry) -> int:
+    return -len(entry.further_words)
+
+
+def in_plain_words(words: list[str]) -> list[str]:
+    """Replace each turn of phrase that the lexicon has a paraphrase for."""
+    paraphrases, words = _lexicon().paraphrases, list(words)
+    for at, word in enumerate(words):
+        for phrase, plain in paraphrases.get(word, ()):
+            if words[at : at + len(phrase)] == phrase:
+                words[at : at + len(phrase)] = plain
+                break
+    return words
 
 
 def is_counter(role: str) -> bool:
@@ -71,27 +97,11 @@ def entries_of(word: str) -> list[Entry]:
     verbs = [entry._replace(form=form) for stem, form in stems.items() for entry in lexicon.verbs.get(stem, ())]
     words = lexicon.words.get(word, [])
     # A small word is no form of a verb.
-    if any(not entry.rest and entry.role not in _INFLECTED for entry in words) and word not in lexicon.verbs:
-        verbs = [entry for entry in verbs if entry.rest or entry.form in ("s", "past")]
-    if not any(not entry.rest for entry in words):
+    if any(not entry.further_words and entry.role not in _INFLECTED for entry in words) and word not in lexicon.verbs:
+        verbs = [entry for entry in verbs if entry.further_words or entry.form in ("s", "past")]
+    if not any(not entry.further_words for entry in words):
         # Of the small words, "as" is no plural of "a".
         related = (*stems, *(re.sub(ending, stem, word) for ending, stem in _DERIVED))
         others = [entry for stem in related if len(stem) > 2 for entry in lexicon.words.get(stem, ())]
-        words = [*words, *(entry for entry in others if not entry.rest and entry.role in _INFLECTED)]
-    return sorted([*verbs, *words], key=lambda entry: -len(entry.rest))
-
-
-_INFLECTED = (
-    "plain",
-    "noun",
-    "stuff",
-    "screen",
-    "measure",
-    "landmark",
-    "sight",
-    "structure",
-    "refusal",
-    "recipe",
-    "later",
-    "enough",
-)
+        words = [*words, *(entry for entry in others if not entry.further_words and entry.role in _INFLECTED)]
+    return sorted([*verbs, *words], key=_longest_first)

@@ -14,13 +14,13 @@ def clauses_of(tokens: list[Token]) -> list[Clause]:
             clause.mentions[:0] = _borrowed(clauses, number)
     for before, clause in itertools.pairwise(clauses):
         # In "turn the logs I cut into planks", the planks belong to the first verb.
-        if clause.link == "tail" and before.verb.role in ("turn", "craft") and clause.has("subject"):
+        if clause.link == "relative" and before.verb.role in ("turn", "craft") and clause.has("subject"):
             before.mentions += clause.after("into")
             clause.mentions = [mention for mention in clause.mentions if mention.preposition != "into"]
         if clause.link_word == "since":
-            before.tokens.append(Token("since", "plain"))
+            before.add(Token("since", "plain"))
         # "One of the three ingots I need" does not say that there are three.
-        if clause.link in ("tail", "which") and clause.verb.role == "need":
+        if clause.link in ("relative", "which") and clause.verb.role == "need":
             before.mentions = [mention for mention in before.mentions if mention.preposition != "among"]
     return [clause for clause, after in itertools.pairwise([*clauses, Clause()]) if not _was_lent(clause, after)]
 
@@ -36,7 +36,9 @@ def _lacks_a_noun(clause: Clause) -> bool:
 
 def _was_lent(clause: Clause, after: Clause) -> bool:
     """Tell whether a clause is only the noun that leads to "I made" or "is here", and is told of there."""
-    is_lent = after.link in ("tail", "rest", "which") and any(mention.has("borrowed") for mention in after.mentions)
+    is_lent = after.link in ("relative", "resumed", "which") and any(
+        mention.has("borrowed") for mention in after.mentions
+    )
     return is_lent and clause.is_bare and len(clause.direct) == 1 and not clause.has("except")
 
 
@@ -54,7 +56,9 @@ def _with_lists_joined(clauses: list[Clause]) -> list[Clause]:
             _prepend(after, members)
         else:
             # In "the logs that I cut are here", the last one begins a clause of its own.
-            is_head = after.link in ("tail", "which") and any(own.link == "rest" for own in clauses[at + 1 : at + 2])
+            is_head = after.link in ("relative", "which") and any(
+                own.link == "resumed" for own in clauses[at + 1 : at + 2]
+            )
             for number, member in enumerate(members):
                 if joined and _continues(member, joined[-1]) and not (is_head and member is members[-1]):
                     _append(joined[-1], member, [other.link_word for other in members[number:]])
@@ -117,18 +121,18 @@ def _append(clause: Clause, member: Clause, links: list[str]) -> None:
     # "Pickaxe: three ingots" is an equation.
     if links[0] == ":" and clause.is_bare:
         clause.mentions = [mention._replace(before_verb=True) for mention in clause.mentions]
-        clause.tokens.append(Token("is", "be"))
-    is_loose = set(links) == {","} or member.link == "then"
+        clause.add(Token("is", "be"))
+    is_after_comma = set(links) == {","} or member.link == "then"
     for mention in member.mentions:
         shared = last.modifiers & {"except", "enough", "vague"} if not (mention.amount or mention.modifiers) else set()
         mention = mention._replace(
             preposition=mention.preposition or last.preposition * shares_preposition,
-            modifiers=mention.modifiers.union(shared, ["loose"] * is_loose),
+            modifiers=mention.modifiers.union(shared, ["after_comma"] * is_after_comma),
             denied=mention.denied or (is_denied and not mention.preposition and not mention.has("except")),
             before_verb=False,
         )
         clause.mentions.append(mention)
-        clause.tokens.append(Token(f"and {mention.words}", "plain"))
+        clause.add(Token(f"and {mention.words}", "plain"))
 
 
 def _borrowed(clauses: list[Clause], number: int) -> list[Mention]:
@@ -136,16 +140,16 @@ def _borrowed(clauses: list[Clause], number: int) -> list[Mention]:
     earlier, before, clause, after = [Clause(), Clause(), *clauses, Clause()][number : number + 4]
     is_subject = not clause.has("subject") and not clause.subjects
     shares_object = after.link == "and" and after.verb.form == clause.verb.form and not after.has("subject")
-    if clause.link in ("tail", "which"):
+    if clause.link in ("relative", "which"):
         lent = (
             before.after("among")[-1:]
             or before.after("", "with", "from", "into", "at", *["for"] * clause.has("subject"))[-1:]
         )
         # "No menu opened" and "it was not a zombie that" pass their denial on, but "not the log I cut" does not.
-        keeps_denial = is_subject and (not before.verb.form or clause.link == "tail")
+        keeps_denial = is_subject and (not before.verb.form or clause.link == "relative")
         lent = [own if keeps_denial or not own.denied else own._replace(denied=False, amount=None) for own in lent]
-    elif clause.link == "rest":
-        head = earlier if before.link in ("tail", "which") else before
+    elif clause.link == "resumed":
+        head = earlier if before.link in ("relative", "which") else before
         lent = head.objects if head.is_bare else head.subjects or head.objects[-1:]
     elif shares_object and not after.subjects and not before.is_passive:
         lent, is_subject = after.objects, False
@@ -158,7 +162,7 @@ def _borrowed(clauses: list[Clause], number: int) -> list[Mention]:
         own._replace(
             preposition="",
             before_verb=is_subject,
-            modifiers=own.modifiers - {"loose"} | {"the", "borrowed"},
+            modifiers=own.modifiers - {"after_comma"} | {"the", "borrowed"},
             denied=own.denied or clause.negated,
         )
         for own in lent

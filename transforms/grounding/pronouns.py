@@ -10,7 +10,7 @@ from .things import Thing
 def antecedent_of(mention: Mention, context: Context, earlier: list[Clause]) -> Thing | None:
     """Return all that it may stand for, if the clause says anything of that."""
     own = context.clause.mentions
-    looks_within = mention.has("loose") or mention.preposition
+    looks_within = mention.has("after_comma") or mention.preposition
     before = [*(clause.mentions for clause in earlier), own[: own.index(mention)] if looks_within else []]
     named = [[other for other in mentions if other.role == "thing"] for mentions in before]
     if not _is_told_of(mention, context) or not any(named[-2:] if mention.denied else named):
@@ -28,7 +28,7 @@ def _is_told_of(mention: Mention, context: Context) -> bool:
     is_empty_word = mention.words in ("it", "that", "this", "what") and (
         not mention.before_verb or bool(clause.objects)
     )
-    if (is_empty_word and relation in ("hold", "got")) or is_counter(relation) or clause.says("lack"):
+    if (is_empty_word and relation in ("hold", "held_or_obtained")) or is_counter(relation) or clause.says("lack"):
         return False
     # "The pile has grown to nine" counts the pile.
     is_direct = mention.preposition in ("", "among") or (mention.preposition, relation) == ("into", "act")

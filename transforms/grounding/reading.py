@@ -13,8 +13,9 @@ from .times import Voice, times_of
 from .tokens import tokens_of
 from .words import END, LINKS, PREPOSITIONS, Token
 
-# A text is not understood if it has two unknown words or more, and they make up this share of it.
-MOST_UNKNOWN = 0.18
+# A text is not understood if it has two unknown words or more, and they make up this share of it. A text in free form
+# may be about anything, so it may have more of them.
+_MOST_UNKNOWN, _MOST_UNKNOWN_IN_FREE_FORM = 0.18, 0.5
 # A word with one of these endings is English, and names neither a deed nor a thing.
 _ENGLISH_ENDINGS = ("ly", "ful", "ous", "able", "ible", "ive", "ness", "ish", "some", "less", "ity", "ship")
 _AFTER_NO_ARTICLE = (*LINKS, *PREPOSITIONS, "be", "have", "not", "no", "the", "my")
@@ -27,22 +28,18 @@ class Reading(NamedTuple):
     claims: list[Claim]
     # Each comes with the claims that its words make if they are no rule of the game, where they may be none.
     recipes: list[tuple[Recipe, list[Claim]]]
-    # The words that were not understood, where that matters.
-    unread: list[str]
+    # Words that cannot follow one another, and unknown words for what was mined, made or held.
+    misfits: list[str]
     is_task: bool
     is_refusal: bool
 
 
 @functools.lru_cache(20_000)
-def read(text: str, voice: Voice, most_unknown: float = MOST_UNKNOWN) -> Reading:
+def read(text: str, voice: Voice) -> Reading:
     tokens = tokens_of(text)
     clauses = clauses_of(tokens)
     times, rule_end = times_of(clauses, voice), -1
-    unread, is_refusal = (
-        _garbled(tokens) or _unknown(tokens, most_unknown),
-        any(own.role == "refusal" for own in tokens),
-    )
-    reading = Reading([], [], unread, "asked" in times, is_refusal)
+    reading = Reading([], [], _garbled(tokens), "asked" in times, any(token.role == "refusal" for token in tokens))
     for number, (clause, time) in enumerate(zip(clauses, times, strict=True)):
         context = Context(clause, relation_of(clause, time), time, voice)
         claims = [] if time == "planned" else list(claims_in(context, clauses[:number]))
@@ -53,7 +50,7 @@ def read(text: str, voice: Voice, most_unknown: float = MOST_UNKNOWN) -> Reading
             reading.claims.extend(taken_for_granted(clause, is_rule=number <= rule_end))
         else:
             reading.claims.extend(claims)
-            reading.unread.extend(_unknown_objects(context))
+            reading.misfits.extend(_unknown_objects(context))
     return reading._replace(claims=_without_partial_counts(reading.claims))
 
 
@@ -72,14 +69,15 @@ def _garbled(tokens: list[Token]) -> list[str]:
     ]
 
 
-def _unknown(tokens: list[Token], most_unknown: float) -> list[str]:
-    words = [token for token in tokens if token.role not in ("stop", "comma")]
+def unknown_words(text: str, *, is_free_form: bool) -> list[str]:
+    """Return the words that are not understood, if they are too many or the text says nothing without them."""
+    words = [token for token in tokens_of(text) if token.role not in ("stop", "comma")]
     unknown = [token.word for token in words if not token.role and not token.word.endswith(_ENGLISH_ENDINGS)]
-    # An own field may be a label, such as "low".
-    is_label = most_unknown > MOST_UNKNOWN and bool(words)
-    if not is_label and not any(token.form or token.thing or token.role in _TELLING for token in words):
+    # A text in free form may be a label, such as "low".
+    if not (is_free_form and words) and not any(own.form or own.thing or own.role in _TELLING for own in words):
         return unknown or [token.word for token in words] or [""]
-    return unknown if len(unknown) >= max(2, most_unknown * len(words)) else []
+    share = _MOST_UNKNOWN_IN_FREE_FORM if is_free_form else _MOST_UNKNOWN
+    return unknown if len(unknown) >= max(2, share * len(words)) else []
 
 
 def _unknown_objects(context: Context) -> list[str]:

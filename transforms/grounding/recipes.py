@@ -139,7 +139,11 @@ def _is_no_rule(products: list[Mention], parts: list[Mention], clause: Clause) -
 
 def _means_in(clause: Clause) -> list[Mention]:
     """Return the tool in "when mined with a pickaxe" or "unless you use an axe"."""
-    if clause.link == "tail" and clause.verb.form == "ing" and clause.verb.role in (*MAKING, "use", "drop", "place"):
+    if (
+        clause.link == "relative"
+        and clause.verb.form == "ing"
+        and clause.verb.role in (*MAKING, "use", "drop", "place")
+    ):
         return [mention for mention in clause.mentions if mention.thing and not mention.has("borrowed")]
     if clause.link not in ("if", "when") or (clause.has("subject") and not clause.says("you")):
         return []

@@ -10,7 +10,7 @@ from .things import Thing
 from .times import Time, Voice
 
 MAKING = ("craft", "smelt", "build", "turn")
-DEEDS = (*MAKING, "mine", "get", "got", "pickup", "place", "eat", "kill", "drop", "wear")
+DEEDS = (*MAKING, "mine", "get", "held_or_obtained", "pickup", "place", "eat", "kill", "drop", "wear")
 _IN_VIEW = ("in sight", "in view", "nearby", "around", "see", "spotted")
 
 
@@ -37,10 +37,10 @@ def relation_of(clause: Clause, time: Time) -> str:
         was_once = clause.says("had", "was", "were") and not clause.negated and not clause.says("still", "now")
         if time == "asked":
             return "use" if verb.form in ("past", "ing") else "get"
-        return "got" if was_once or clause.says("never", "ever") else "hold"
+        return "held_or_obtained" if was_once or clause.says("never", "ever") else "hold"
     if verb.word in ("got", "get") and time != "asked":
         has_none = clause.has("no", "not", "nothing") and not clause.says("did", "never")
-        return "hold" if is_carried or has_none or clause.says("still", "now") else "got"
+        return "hold" if is_carried or has_none or clause.says("still", "now") else "held_or_obtained"
     if not verb.form and clause.says("down", "in place", "ground") and any(map(is_station, clause.direct)):
         return "place"
     if not verb.form and clause.says("down", "dead") and any(own.thing and own.thing.mob for own in clause.direct):
@@ -64,7 +64,7 @@ def _tells_of_a_killer(clause: Clause) -> bool:
 def relation_to(mention: Mention, thing: Thing, context: Context) -> str | None:
     """Return what is claimed of a thing, or None if that is nothing which a log could show.
 
-    Beside the verbs' roles, `got` is held or obtained, `spend` is used up, and `known` is in the record at all.
+    Beside the verbs' roles, `spend` is used up, and `known` is in the record at all.
     """
     clause, relation, time, voice = context
     if voice == "description" and mention.is_tree and not mention.amount:
@@ -93,7 +93,7 @@ def relation_to(mention: Mention, thing: Thing, context: Context) -> str | None:
     if time == "asked" and relation == "get" and mention.denied and clause.verb.role != "get":
         return None
     # In "make a table, stone pickaxe", the verb need not reach so far.
-    if mention.has("loose") and voice == "command":
+    if mention.has("after_comma") and voice == "command":
         return "get"
     if relation in (*DEEDS, "give"):
         return _of_deed(mention, thing, context)
@@ -118,7 +118,7 @@ def _of_deed(mention: Mention, thing: Thing, context: Context) -> str | None:
         return "known"
     # In "the leaves dropped a sapling" and "seeds drop", the player drops nothing.
     if relation == "give" or (relation == "drop" and clause.subjects and not clause.has("be", "subject")):
-        return None if mention.denied else "known" if mention.before_verb else "got"
+        return None if mention.denied else "known" if mention.before_verb else "held_or_obtained"
     is_means = mention.before_verb and not mention.has("borrowed") and any(own.is_item for own in clause.objects)
     if is_means or (relation == "eat" and clause.says("consumed") and not thing.names & game().foods_name.keys()):
         return "known"
@@ -136,7 +136,7 @@ def _by_preposition(mention: Mention, thing: Thing, context: Context) -> str | N
         case "for" | "per":
             return None
         case "among":
-            return "known" if relation in MAKING else "got"
+            return "known" if relation in MAKING else "held_or_obtained"
         case "into" if relation in MAKING or (relation in ("", "mine", "get", "drop") and _turns_into(clause, thing)):
             is_denied = clause.negated or any(own.denied and own.is_item for own in clause.direct)
             return None if is_denied else "smelt" if relation == "smelt" else "craft"
@@ -186,7 +186,7 @@ def _without_deed(mention: Mention, thing: Thing, context: Context) -> str | Non
         return None
     if voice == "description" and mention.role == "thing":
         return "hold"
-    return "got" if mention.amount or is_done else "known"
+    return "held_or_obtained" if mention.amount or is_done else "known"
 
 
 def _may_be_scenery(mention: Mention, thing: Thing, context: Context) -> bool:

@@ -19,7 +19,7 @@ def times_of(clauses: list[Clause], voice: Voice) -> list[Time]:
     for number, clause in enumerate(clauses):
         before, last = (clauses[number - 1], times[-1]) if number and clause.link != "stop" else (Clause(), None)
         # In "take the logs you cut, and make planks", the order goes on.
-        is_after_aside = voice == "command" and last == "past" and before.link in ("tail", "which")
+        is_after_aside = voice == "command" and last == "past" and before.link in ("relative", "which")
         if last and not is_after_aside and _shares_time(clause, before):
             times.append(last)
         elif voice == "command":
@@ -28,7 +28,7 @@ def times_of(clauses: list[Clause], voice: Voice) -> list[Time]:
             times.append("planned" if _looks_ahead(clause, last) else _in_account(clause, last, voice))
     # "With a table placed, I could" and "having a table will" are conditions.
     for number, (clause, after) in enumerate(itertools.pairwise(clauses)):
-        if clause.tokens[0].word in ("with", "having") and (after.says("could", "would") or after.link == "rest"):
+        if clause.tokens[0].word in ("with", "having") and (after.says("could", "would") or after.link == "resumed"):
             times[number] = times[number + 1] if not any(own.amount for own in clause.mentions) else times[number]
     return times
 
@@ -70,7 +70,7 @@ def _in_instruction(clause: Clause, before: Clause, last: Time | None) -> Time:
         return "asked"
     if clause.verb.role == "need":
         return "planned" if last == "asked" and clause.link in ("but", "so", "which") else "asked"
-    if clause.link in ("tail", "which", "rest") and not clause.has("subject") and not is_over:
+    if clause.link in ("relative", "which", "resumed") and not clause.has("subject") and not is_over:
         return last or "asked"
     has_noun_first = bool(clause.subjects) and clause.has("be", "have") and clause.tokens[0].role != "have"
     is_told = is_over or clause.says(*_PRESENT, "did") or clause.verb.form == "past" or clause.verb.role == "hold"
@@ -100,9 +100,9 @@ def _looks_ahead(clause: Clause, last: Time | None) -> bool:
     if last != "planned" or clause.says("was", "were"):
         return False
     # This is "a table" in "what I need is a table".
-    if clause.link == "rest":
+    if clause.link == "resumed":
         return not clause.verb.form and clause.says("is", "are") and not clause.has("held", "inventory", "bag")
-    return clause.link in ("tail", "which") and not _stands_by_itself(clause)
+    return clause.link in ("relative", "which") and not _stands_by_itself(clause)
 
 
 def _stands_by_itself(clause: Clause) -> bool:
@@ -144,7 +144,7 @@ def _in_thought(clause: Clause, last: Time | None) -> Time:
         return "planned" if verb.form == "ing" and verb.role in ("open", "close") else "past"
     if verb.form == "ing" and clause.says("been", "was", "were"):
         return "ongoing"
-    is_done = verb.form == "ing" and (clause.has("earlier") or (last == "past" and clause.link == "tail"))
+    is_done = verb.form == "ing" and (clause.has("earlier") or (last == "past" and clause.link == "relative"))
     return "past" if is_done else "planned"
 
 

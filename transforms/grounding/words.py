@@ -57,9 +57,13 @@ def _token_at(words: list[str], at: int, before: list[Token]) -> tuple[Token, in
 
 def _word_at(words: list[str], at: int, before: list[Token]) -> tuple[Token, int] | None:
     whole = [entry for entry in entries_of(words[at]) if _follows(entry, words, at)]
-    parted = [entry for entry in entries_of(words[at]) if entry.rest in _PARTICLES and _has_particle(entry, words, at)]
-    if parted and not (whole and whole[0].rest) and not _stands_as_noun(words, at, before):
-        particle = words.pop(words.index(parted[0].rest[0], at + 1))
+    parted = [
+        entry
+        for entry in entries_of(words[at])
+        if entry.further_words in _PARTICLES and _has_particle(entry, words, at)
+    ]
+    if parted and not (whole and whole[0].further_words) and not _stands_as_noun(words, at, before):
+        particle = words.pop(words.index(parted[0].further_words[0], at + 1))
         return Token(f"{words[at]} {particle}", parted[0].role, parted[0].form), 1
     if not whole:
         return None
@@ -67,9 +71,9 @@ def _word_at(words: list[str], at: int, before: list[Token]) -> tuple[Token, int
     # "A good place" and "in my pack" have no verb, but "two cut" has.
     is_participle = entry.form == "either" and bool(before) and before[-1].role == "amount"
     may_be_noun = entry.form in ("base", "s", "either") and entry.role not in ("deaths", "damage_taken")
-    if may_be_noun and not entry.rest and not is_participle and _stands_as_noun(words, at, before):
+    if may_be_noun and not entry.further_words and not is_participle and _stands_as_noun(words, at, before):
         entry = next((other for other in whole if other.form is None), Entry((), "noun"))
-    length = 1 + len(entry.rest)
+    length = 1 + len(entry.further_words)
     return Token(" ".join(words[at : at + length]), entry.role, entry.form), length
 
 
@@ -81,17 +85,17 @@ def _stands_as_noun(words: list[str], at: int, before: list[Token]) -> bool:
 
 
 def _follows(entry: Entry, words: list[str], at: int) -> bool:
-    end = at + 1 + len(entry.rest)
+    end = at + 1 + len(entry.further_words)
     is_out_of = entry.form is not None and words[end - 1 : end + 1] == ["out", "of"]
-    return tuple(words[at + 1 : end]) == entry.rest and not is_out_of
+    return tuple(words[at + 1 : end]) == entry.further_words and not is_out_of
 
 
 def _has_particle(entry: Entry, words: list[str], at: int) -> bool:
-    if entry.rest[0] not in words[at + 2 : at + _REACH]:
+    if entry.further_words[0] not in words[at + 2 : at + _REACH]:
         return False
     reach = re.sub(r"\bout of\b", ",", " ".join(words[at + 1 : at + _REACH + 1]))
     between = re.split(r"[,:.!?;]|\b(?:and|to|so|then|of|from|in|is|are)\b", reach)[0].split()
-    return entry.form is not None and entry.rest[0] in between[1 : _REACH - 1]
+    return entry.form is not None and entry.further_words[0] in between[1 : _REACH - 1]
 
 
 def _thing_at(words: list[str], at: int, before: list[Token]) -> tuple[Token, int] | None:

@@ -9,8 +9,6 @@ from ...grounding.evidence import Evidence, Fault
 from ...llm.records import window_record
 from .base import TextKind, TextPrompt
 
-# A field may be about anything, so it may have more words that the check does not know.
-_MOST_UNKNOWN = 0.5
 # These are the names of built-in texts and prompts, and the key that a reply has its steps under.
 _TAKEN = ("instruction", "memory", "caption", "thought", "window", "repair", "styles", "steps")
 
@@ -46,7 +44,7 @@ def _check(text: str, window: Window, steps: range) -> list[Fault]:
 
     def faults_with(inventory: dict[str, int]) -> list[Fault]:
         evidence = Evidence(spans, inventory, "by the end of this step", screens)
-        return check_claims(text, "description", window, steps[0], lambda _: evidence, _MOST_UNKNOWN)
+        return check_claims(text, "description", window, steps[0], lambda _: evidence, is_free_form=True)
 
     # It may speak of what is held at the start or at the end.
     return faults_with(window.trunks[steps[-1]].inventory_after) and faults_with(window.trunks[steps[0]].inventory)

@@ -73,12 +73,12 @@ def _write(window: Window, step: int) -> str:
     (plan, follows), known = _plan(window, step, reason, rng), _known(window, step, reason)
     intention = rng.choice(_INTENTIONS if reason else (*_INTENTIONS, *_UNEXPLAINED)).format(plan)
     if reason is None:
-        rest = [intention]
+        reasoning = [intention]
     elif follows:
-        rest = rng.choice(([f"{reason.words}, so {intention}"], [reason.words, intention]))
+        reasoning = rng.choice(([f"{reason.words}, so {intention}"], [reason.words, intention]))
     else:
-        rest = [reason.words, rng.choice(_MEANWHILE if reason.deed else _ALL_THE_SAME).format(intention)]
-    return " ".join(map(sentence, [*known, *rest]))
+        reasoning = [reason.words, rng.choice(_MEANWHILE if reason.deed else _ALL_THE_SAME).format(intention)]
+    return " ".join(map(sentence, [*known, *reasoning]))
 
 
 def _check(text: str, window: Window, step: int) -> list[Fault]:

@@ -11,6 +11,8 @@ from benchmarks.grounding import WINDOW, labelled, score
 from benchmarks.real_logs import real_windows
 from omnijarvis.llm.writers import model_writer
 from omnijarvis.schemas.settings import LlmSettings
+from omnijarvis.transforms.grounding.check import spans_before
+from omnijarvis.transforms.grounding.reading import read
 from omnijarvis.transforms.text import phrases
 from omnijarvis.transforms.text.kinds import KINDS, check_text, slots_of
 from tests.windows import trunk, window
@@ -48,6 +50,11 @@ TRUE = {
         Take the three logs from your inventory and craft them into planks.
         I need planks, so chop two oak logs.
         I have mined some stone. Please craft a stone pickaxe from it.
+        Make planks, and don't forget to craft a table.
+        You are to cut two logs and then to make planks.
+        Visit an oak tree and cut two logs.
+        Bring your logs up to three.
+        Hold on to your sticks, and craft a stone pickaxe.
     """,
     "memory": """
         I mined 21 cobblestone with a wooden pickaxe that I made.
@@ -63,6 +70,12 @@ TRUE = {
         Twenty-one stone blocks were mined, and no furnace has been built.
         Yoinked a bunch of cobble, then got bodied by a zomb.
         It wasn't a creeper that killed me, but a zombie.
+        I had to dig through 21 stone.
+        I made eight sticks, four of which are still with me.
+        I got by without ever having reached diamonds.
+        I found an apple.
+        Death count: one.
+        I didn't collect all the logs, with four logs cut.
     """,
     "caption": """
         The inventory screen is open, with three oak logs and a wooden pick in it.
@@ -71,6 +84,9 @@ TRUE = {
         The 2x2 crafting grid is empty, and the logs are ready to become planks.
         Three logs, enough for twelve planks, sit in the inventory.
         My inventory is open and the crafting table recipe shows in the book.
+        The player has opened the inventory, which shows cobblestone and four sticks.
+        The inventory screen is all set to go.
+        The four sticks haven't been used.
     """,
     "thought": """
         I just chopped two logs, so I'll make planks and a table.
@@ -97,6 +113,18 @@ TRUE = {
         Iron ore can't be mined with a wooden pickaxe.
         3 logs. Planks next, then table.
         By the end of this I'll have made twelve planks.
+        I won't waste these three oak logs.
+        Three logs won't be enough.
+        I'll put four on the table, as the recipe demands.
+        Logs next. Twelve planks later, at four planks apiece.
+        Iron ore: a stone pickaxe is enough.
+        Torches are just coal on a stick.
+        Cobblestone won't work for a crafting table.
+        Stone won't drop for anything weaker than a wooden pickaxe.
+        Sticks soon. The recipe will be planks only.
+        Now I'm sorted for wood, and nothing is in my way.
+        A table takes four planks and no sticks.
+        My third log came down a moment ago.
     """,
 }
 FALSE = {
@@ -115,6 +143,11 @@ FALSE = {
         no_goal: Swim across the river and wait there.
         not_a_task: I'm sorry, I can't help with that.
         not_a_task: As an AI, I have no way to see the video.
+        event: Make planks, and don't forget to craft a bed.
+        event: You are to cut two logs and then to make a boat.
+        event: Visit a birch tree and cut two logs.
+        count: Bring your logs up to nine.
+        event: Planks, table, chest.
     """,
     "memory": """
         event: I made a crafting table.
@@ -134,12 +167,25 @@ FALSE = {
         count: I died twice.
         inventory: I have two iron ingots.
         inventory: I don't have a pickaxe.
+        count: I had to dig through 50 stone.
+        event: I couldn't resist making a shield.
+        denial: I got by without ever having died.
+        denial: Iron ore was never reached.
+        event: I found a wooden pickaxe.
+        event: It wasn't a fall that killed me, but a spider.
+        inventory: I cut four logs, mined stone, made sticks and a pickaxe, and have nothing in my bag.
+        count: Death count: three.
+        count: I walked on, and ninety are left.
     """,
     "caption": """
         screen: The furnace screen is open.
         screen: No menu is open.
         inventory: I am holding twelve planks.
         count: There are five oak logs in my inventory.
+        screen: The player has opened a chest.
+        inventory: The inventory shows a furnace and four sticks.
+        screen: The furnace screen is all set to go.
+        count: The nine sticks haven't been used.
     """,
     "thought": """
         event: I made twelve planks, so I'll craft a table.
@@ -154,6 +200,18 @@ FALSE = {
         recipe: My wooden pickaxe can mine iron ore.
         recipe: I'll make sticks from cobblestone.
         recipe: I'm three planks short of a crafting table.
+        event: I won't waste these three birch logs.
+        count: Nine logs won't be enough.
+        event: I'll go and open the furnace.
+        count: My ninth log came down a moment ago.
+        recipe: I want planks, and I'll put seven on a table, as the recipe demands.
+        recipe: Logs are great. Six planks apiece.
+        recipe: Iron ore: a wooden pickaxe is enough.
+        recipe: Torches are just dirt on a stick.
+        recipe: Birch planks won't work for a crafting table.
+        recipe: Stone won't drop for anything weaker than an iron pickaxe.
+        recipe: Torches soon. The recipe will be cobblestone only.
+        recipe: A stone pickaxe takes three cobblestone and no sticks.
     """,
 }
 
@@ -217,5 +275,12 @@ def test_every_rule_based_text_about_the_real_logs_is_true(windows):
 @pytest.mark.parametrize("name", ["tuning", pytest.param("tuning_voices", marks=pytest.mark.services)])
 def test_the_check_keeps_its_score_on_the_texts_that_it_was_tuned_on(windows, name):
     result = score(labelled(name), windows)
-    assert result.caught >= 0.96 * result.false
-    assert result.rejected <= 0.025 * result.true
+    assert result.caught >= 0.98 * result.false
+    assert result.rejected <= 0.02 * result.true
+
+
+def test_a_text_is_parsed_once_and_a_window_is_summed_once():
+    read.cache_clear()
+    assert check_text("Chop two oak logs.", "instruction", PLAY) == []
+    assert read.cache_info().misses == 1
+    assert spans_before(PLAY, 1) is spans_before(PLAY, 1)

@@ -10,12 +10,13 @@ from ..corpus.windows import totals
 from ..quests.games import GAMES, MINECRAFT, game_of
 from .claims import Claim
 from .evidence import Evidence, Fault, judge_claim
+from .hints import Hint
 from .reading import read, unknown_words
 from .recipe_proof import Stock, is_true
 from .times import Time, Voice
 
 # Raise it when a text might get another verdict.
-VERSION = 4
+VERSION = 5
 
 
 def check_claims(
@@ -40,10 +41,13 @@ def check_claims(
         return [fault for claim in claims if (fault := judge_claim(claim, evidence[claim.time], reading.claims))]
 
     faults = faults_in([claim for claim in reading.claims if not _may_be_the_task(claim) or window.counted])
+    rules = list(reading.hints)
     for recipe, instead in reading.recipes:
-        is_fact = instead and not faults_in(instead)
-        if not is_fact and not any(is_true(recipe, stock) for stock in _stocks(window, step)):
-            faults.append(Fault("recipe", f'it says "{recipe.words}", but the game\'s recipes and tools do not'))
+        # "That makes twelve planks" need not be a rule if it is a true count.
+        if not any(claim.amount for claim in instead) or faults_in(instead):
+            rules.insert(0, Hint(recipe.words, functools.partial(is_true, recipe)))
+    if false := next((rule for rule in rules if not any(map(rule.is_true, _stocks(window, step)))), None):
+        faults.append(Fault("recipe", f'it says "{false.words}", but the game\'s recipes and tools do not'))
     return list(dict.fromkeys(faults))
 
 

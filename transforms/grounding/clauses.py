@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from .mentions import HEADS, Mention, mentions_in
-from .words import END, LINKS, PREPOSITIONS, Token
+from .words import END, LINKS, Token
 
 LISTING = ("comma", "and", "then")
 EITHER = ("or", "nor", "let alone")
@@ -40,6 +40,10 @@ class Clause:
     def after(self, *prepositions: str) -> list[Mention]:
         return [mention for mention in self.mentions if mention.preposition in prepositions]
 
+    def following(self, mention: Mention) -> Mention:
+        """Return the noun after this one, or an empty one."""
+        return [*self.mentions, Mention("", "")][self.mentions.index(mention) + 1]
+
     @property
     def direct(self) -> list[Mention]:
         """Return the nouns that the verb itself is about."""
@@ -62,8 +66,8 @@ class Clause:
 
     @property
     def is_passive(self) -> bool:
-        lacks_agent = bool(self.subjects) and not self.objects and not self.has("subject", "me")
-        return self.verb.form in ("past", "either") and (self.has("be") or lacks_agent)
+        has_agent = self.has("subject", "me") or any(own.role != "hand" for own in self.objects)
+        return self.verb.form in ("past", "either") and (self.has("be") or (bool(self.subjects) and not has_agent))
 
 
 def split_clauses(tokens: list[Token]) -> list[Clause]:
@@ -73,14 +77,18 @@ def split_clauses(tokens: list[Token]) -> list[Clause]:
         if link := _link_at(clause, token, after):
             if any(own.role != "plain" for own in clause.tokens):
                 clauses.append(clause := Clause(link, token.word))
-            elif link not in ("comma", "and", "but") or clause.link == "comma":
+            # Of two links in a row the second counts, unless it tells less, as in "and to make planks".
+            elif clause.link == "comma" or link not in ("comma", "and", "but", *["to"] * (clause.link in LISTING)):
                 clause.link, clause.link_word = link, token.word
             if token.role in LINKS or link == "to":
                 continue
         _add(clause, token)
     for before, clause in zip([Clause(), *clauses], clauses, strict=False):
         clause.negated = _is_negated(clause, before)
-        clause.mentions = [_under_denial(mention, clause.negated) for mention in mentions_in(clause.tokens)]
+        clause.mentions = [_under_denial(mention, clause) for mention in mentions_in(clause.tokens)]
+        # In "with nine logs cut", the logs are the subject.
+        if clause.says("with") and clause.tokens[0].word == "with" and clause.verb.form and not clause.direct:
+            clause.mentions[:1] = [own._replace(preposition="") for own in clause.mentions[:1]]
     return [clause for clause in clauses if clause.tokens]
 
 
@@ -101,24 +109,21 @@ def _link_at(clause: Clause, token: Token, after: Token) -> str:
         return token.role
     if token.word == "to" and (after.form in ("base", "either") or after.role in ("be", "have")):
         return "to"
+    if not token.form and token.role not in (*_HELPERS, "subject", "not", "except"):
+        return ""
     last = next((own for own in reversed(clause.tokens) if own.role != "plain"), END)
     verb_at = max((at for at, own in enumerate(clause.tokens) if own.form), default=0)
     has_noun = any(own.role in (*HEADS, "amount") for own in clause.tokens[verb_at:])
     is_whole = bool(clause.verb.form) or (clause.has("have", "be") and has_noun)
-    if token.role == "subject" and last.role not in PREPOSITIONS and (is_whole or has_noun):
+    if token.role == "subject" and (is_whole or has_noun):
         return "relative" if last.role in (*HEADS, "amount", "measure") else "but"
     if token.role == "not" and clause.link == "relative" and last.form == "past" and last.word != "did":
         return "resumed"
-    if token.role == "not" and is_whole and last.role in HEADS and last.role != "pronoun":
-        return "comma"
-    if token.role in _HELPERS and is_whole and last.role not in (*_HELPERS, "not"):
-        return (
-            "resumed"
-            if clause.link in ("relative", "which") or has_noun or clause.verb.role not in ("act", "damage_taken")
-            else ""
-        )
-    if token.form == "ing" and last.role in ("for", "without"):
+    if (token.form == "ing" or token.word in ("having", "being")) and last.role in ("for", "without"):
         return "if" if last.role == "for" else "without"
+    if token.role in _HELPERS and is_whole and last.role not in (*_HELPERS, "not"):
+        is_new = clause.link in ("relative", "which") or has_noun
+        return "" if not is_new else "relative" if token.word == "being" else "resumed"
     # "Nothing but chop logs" has a verb of its own.
     if token.role == "except" and after.form:
         return "but"
@@ -134,15 +139,18 @@ def _is_negated(clause: Clause, before: Clause) -> bool:
     if clause.link == "without":
         return not before.negated
     # "Do not stop chopping" asks for it.
-    if clause.has("cease") and clause.verb.role != "cease":
+    if clause.has("cease"):
         return not clause.has("not") and not clause.says("stop", "stopped", "quit")
     # In "I have not mined or crafted", the second verb is denied too.
     inherits = before.negated and clause.link_word in EITHER and bool(clause.verb.form) and not clause.has("subject")
     return bool((sum(token.role in ("not", "gone") for token in clause.tokens) + inherits) % 2)
 
 
-def _under_denial(mention: Mention, negated: bool) -> Mention:
-    """Decide whether a thing is denied. In "not with my axe", the axe is not."""
+def _under_denial(mention: Mention, clause: Clause) -> Mention:
+    """Decide whether a thing is denied. It is not in "not with my axe", nor in "two logs are not enough"."""
+    is_placed = clause.verb.form or clause.has("held", "gone", "at", "with") or clause.says("there", "here")
+    is_described = mention.before_verb and (mention.amount or mention.has("my", "the")) and clause.has("be")
+    negated = clause.negated and not (is_described and mention.role == "thing" and not is_placed)
     is_reached = negated and mention.preposition in ("", "without") and not mention.has("except")
     is_none = mention.role == "nothing" and not mention.words.startswith(("any", "a ")) and not negated
     flips = is_reached + mention.has("no") + is_none + (mention.preposition == "without")

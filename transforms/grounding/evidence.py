@@ -68,10 +68,7 @@ def judge_claim(claim: Claim, evidence: Evidence, others: Sequence[Claim] = ()) 
         return Fault("place", f'it names the place "{claim.words}", but nothing in the record is from there')
     where = "at that moment" if claim.relation == "hold" else evidence.period
     said = f'"{claim.words}"' + (f" as {_DONE[claim.relation]}" if claim.relation in _DONE else "")
-    named = (
-        name for other in others if claim.denied and other.thing and not other.denied for name in other.thing.names
-    )
-    names = claim.thing.names if claim.thing else evidence.names - mined_from(named)
+    names = claim.thing.names if claim.thing else evidence.names - _exceptions(claim, others)
     figures = _figures(claim, names, evidence)
     if claim.denied:
         if not figures or (claim.amount and max(figures) < claim.amount.low) or _leaves_some(claim, names, evidence):
@@ -83,14 +80,17 @@ def judge_claim(claim: Claim, evidence: Evidence, others: Sequence[Claim] = ()) 
     if not figures or _is_of_an_earlier_life(claim, names, evidence):
         name = "inventory" if claim.relation == "hold" else "event"
         return Fault(name, f"it gives {said}, but the record shows none {where}")
-    amount = claim.amount
-    if (
-        amount
-        and not any(map(amount.allows, figures))
-        and not (claim.relation in _AT_HAND and amount.low <= max(figures))
-    ):
+    is_within = claim.amount and claim.relation in _AT_HAND and claim.amount.low <= max(figures)
+    if claim.amount and not is_within and not any(map(claim.amount.allows, figures)):
         return Fault("count", f"it gives {said}, but the record shows {max(figures)} {where}")
     return None
+
+
+def _exceptions(claim: Claim, others: Sequence[Claim]) -> Names:
+    """Return what a "nothing" leaves out. Logs that were mined make no exception to "nothing in my bag"."""
+    kept = [other for other in others if not (claim.definite and other.relation in ("mine", "get", "pickup", "craft"))]
+    named = [other.thing.names for other in kept if claim.denied and other.thing and not other.denied]
+    return mined_from(frozenset[str]().union(*named))
 
 
 def _leaves_some(claim: Claim, names: Names, evidence: Evidence) -> bool:
@@ -100,12 +100,10 @@ def _leaves_some(claim: Claim, names: Names, evidence: Evidence) -> bool:
     if claim.relation == "use":
         return not evidence.total("use_item", names) or claim.time == "asked"
     # After a death, what was made may have been made of other ones.
-    if claim.relation == "turned_into":
-        return _has_died(evidence)
-    if claim.relation == "place":
-        return claim.definite and bool(evidence.held(names))
+    is_open = {"turned_into": _has_died(evidence), "found": True, "place": bool(evidence.held(names))}
     lies_about = evidence.total("mine_block", surely_mined_from(names)) > evidence.total("pickup", names)
-    return claim.definite and claim.relation in ("get", "held_or_obtained", "pickup", "hold") and lies_about
+    is_open |= dict.fromkeys(("get", "held_or_obtained", "pickup", "hold"), lies_about)
+    return claim.definite and claim.thing is not None and is_open.get(claim.relation, False)
 
 
 def _is_of_an_earlier_life(claim: Claim, names: Names, evidence: Evidence) -> bool:
@@ -179,7 +177,7 @@ def counters_for(relation: str, names: Names) -> list[tuple[str, Names]]:
         "craft": [("craft_item", names)],
         "smelt": [("craft_item", smelted_into(names))],
         "build": [("craft_item", names), ("use_item", placed - {"crafting_table", "furnace"})],
-        "collect": obtained,
+        "collect": [*obtained, ("mine_block", frozenset(name for name in names if name.endswith("_ore")))],
         "get": [*obtained, mined],
         "held_or_obtained": [*obtained, mined],
         "get_more": [*obtained, mined],

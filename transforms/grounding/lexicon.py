@@ -14,13 +14,7 @@ _ENDINGS: tuple[tuple[Form, str, str], ...] = (
     ("past", "ied$", "y"), ("past", "ed$", ""), ("past", "ed$", "e"), ("past", r"(.)\1ed$", r"\1"),
     ("ing", "ying$", "ie"), ("ing", "ing?$", ""), ("ing", "ing?$", "e"), ("ing", r"(.)\1ing?$", r"\1"),
 )  # fmt: skip
-_DERIVED = (
-    (r"ily$", "y"),
-    (r"(ly|e?r|e?st)$", ""),
-    (r"(er|est)$", ""),
-    (r"i(er|est)$", "y"),
-    (r"(.)\1(er|est)$", r"\1"),
-)
+_DERIVED = (("ily$", "y"), ("(ly|e?r|e?st)$", ""), ("(er|est)$", ""), ("i(er|est)$", "y"), (r"(.)\1(er|est)$", r"\1"))
 # A word with one of these roles also stands for its plural, comparative and adverb.
 _INFLECTED = (
     "plain", "noun", "stuff", "screen", "measure", "landmark", "sight", "structure", "refusal", "recipe", "later",
@@ -36,15 +30,17 @@ class Entry(NamedTuple):
     # It is None for a word that is no verb.
     form: Form | None = None
 
+    def is_at(self, words: list[str], at: int) -> bool:
+        return tuple(words[at + 1 : at + 1 + len(self.further_words)]) == self.further_words
+
 
 class _Lexicon(NamedTuple):
-    # These two are by a phrase's first word.
+    # These three are by a phrase's first word. The role of a paraphrase is the plainer words that replace it.
     verbs: dict[str, list[Entry]]
     words: dict[str, list[Entry]]
+    paraphrases: dict[str, list[Entry]]
     pasts: dict[str, str]
     counters: frozenset[str]
-    # By a phrase's first word, these are its words and the plainer ones that replace them.
-    paraphrases: dict[str, list[tuple[list[str], list[str]]]]
 
 
 @functools.cache
@@ -58,28 +54,22 @@ def _lexicon() -> _Lexicon:
                 entries[first].append(Entry(tuple(further_words), role))
         return dict(entries)
 
-    pasts = {past.strip(): base for base, forms in tables["irregular"].items() for past in forms.split(",")}
+    irregular = map(str.split, tables["irregular"]["pasts"].split(","))
+    pasts = {past: base for base, *forms in irregular for past in forms}
     verbs = by_first_word(tables["verbs"] | tables["counters"])
-    paraphrases = {
-        first: [([first, *entry.further_words], entry.role.split()) for entry in sorted(entries, key=_longest_first)]
-        for first, entries in by_first_word(tables["paraphrases"]).items()
-    }
-    return _Lexicon(verbs, by_first_word(tables["words"]), pasts, frozenset(tables["counters"]), paraphrases)
-
-
-def _longest_first(entry: Entry) -> int:
-    return -len(entry.further_words)
+    words, paraphrases = by_first_word(tables["words"]), by_first_word(tables["paraphrases"])
+    return _Lexicon(verbs, words, paraphrases, pasts, frozenset(tables["counters"]))
 
 
 def in_plain_words(words: list[str]) -> list[str]:
-    """Replace each turn of phrase that the lexicon has a paraphrase for."""
-    paraphrases, words = _lexicon().paraphrases, list(words)
-    for at, word in enumerate(words):
-        for phrase, plain in paraphrases.get(word, ()):
-            if words[at : at + len(phrase)] == phrase:
-                words[at : at + len(phrase)] = plain
-                break
-    return words
+    """Replace each turn of phrase that the lexicon has a paraphrase for. Of two that fit, the longer wins."""
+    paraphrases, plain, at = _lexicon().paraphrases, list[str](), 0
+    while at < len(words):
+        found = [entry for entry in paraphrases.get(words[at], ()) if entry.is_at(words, at)]
+        further_words, replacement, _ = max(found) if found else ((), words[at], None)
+        plain += replacement.split(" ")
+        at += 1 + len(further_words)
+    return plain
 
 
 def is_counter(role: str) -> bool:
@@ -104,4 +94,4 @@ def entries_of(word: str) -> list[Entry]:
         related = (*stems, *(re.sub(ending, stem, word) for ending, stem in _DERIVED))
         others = [entry for stem in related if len(stem) > 2 for entry in lexicon.words.get(stem, ())]
         words = [*words, *(entry for entry in others if not entry.further_words and entry.role in _INFLECTED)]
-    return sorted([*verbs, *words], key=_longest_first)
+    return sorted([*verbs, *words], key=lambda entry: -len(entry.further_words))

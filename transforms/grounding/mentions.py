@@ -44,6 +44,10 @@ class Mention(NamedTuple):
         return self.words.endswith(("tree", "trees", "trunk", "trunks"))
 
     @property
+    def is_mob(self) -> bool:
+        return self.thing is not None and self.thing.mob
+
+    @property
     def is_item(self) -> bool:
         """Tell whether it stands for something that the game counts."""
         return self.role in ("thing", "pronoun")
@@ -101,6 +105,7 @@ def _with_head(head: Token, phrase: list[Token], preposition: str, before_verb: 
         phrase = [*phrase, Token("", "part"), Token("", "the")]
     count = phrase[counts[-1]] if counts else END
     roles = frozenset(token.role for token in phrase)
+    roles |= {"demonstrative" for token in phrase if token.word in ("this", "that", "these", "those")}
     # "The last one" is no count.
     count = END if (head.role, count.word) == ("pronoun", "one") and "the" in roles else count
     attribute = next((token.word for token in phrase if token.role == "attribute"), "")

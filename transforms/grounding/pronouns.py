@@ -10,7 +10,7 @@ from .things import Thing
 def antecedent_of(mention: Mention, context: Context, earlier: list[Clause]) -> Thing | None:
     """Return all that it may stand for, if the clause says anything of that."""
     own = context.clause.mentions
-    looks_within = mention.has("after_comma") or mention.preposition
+    looks_within = mention.has("after_comma") or mention.preposition or mention.amount
     before = [*(clause.mentions for clause in earlier), own[: own.index(mention)] if looks_within else []]
     named = [[other for other in mentions if other.role == "thing"] for mentions in before]
     if not _is_told_of(mention, context) or not any(named[-2:] if mention.denied else named):
@@ -25,11 +25,11 @@ def antecedent_of(mention: Mention, context: Context, earlier: list[Clause]) -> 
 def _is_told_of(mention: Mention, context: Context) -> bool:
     clause, relation = context.clause, context.relation
     # "That's it" and "it holds" are about no item.
-    is_empty_word = mention.words in ("it", "that", "this", "what") and (
-        not mention.before_verb or bool(clause.objects)
-    )
-    if (is_empty_word and relation in ("hold", "held_or_obtained")) or is_counter(relation) or clause.says("lack"):
+    is_empty_word = mention.words in ("it", "this") and relation in ("hold", "held_or_obtained")
+    is_empty_word &= not mention.before_verb or bool(clause.objects)
+    if is_empty_word or mention.words in ("that", "what", *["all"] * (not mention.before_verb)) or clause.says("lack"):
         return False
     # "The pile has grown to nine" counts the pile.
-    is_direct = mention.preposition in ("", "among") or (mention.preposition, relation) == ("into", "act")
+    is_total = mention.preposition in ("into", "at") and relation in ("", "act", "hold", "get", "drop")
+    is_direct = (mention.preposition in ("", "among") or is_total) and not is_counter(relation)
     return is_direct and bool(mention.amount or mention.has("no") or relation in (*DEEDS, "hold", "burn"))

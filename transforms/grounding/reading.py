@@ -5,8 +5,10 @@ import itertools
 from collections import Counter
 from typing import NamedTuple
 
-from .claims import Claim, claims_in, taken_for_granted
+from .claims import Claim, claims_in
+from .hints import Hint, hints_in
 from .lists import clauses_of
+from .presuppositions import taken_for_granted
 from .recipes import Recipe, recipe_at
 from .relations import DEEDS, Context, relation_of
 from .times import Voice, times_of
@@ -28,6 +30,7 @@ class Reading(NamedTuple):
     claims: list[Claim]
     # Each comes with the claims that its words make if they are no rule of the game, where they may be none.
     recipes: list[tuple[Recipe, list[Claim]]]
+    hints: list[Hint]
     # Words that cannot follow one another, and unknown words for what was mined, made or held.
     misfits: list[str]
     is_task: bool
@@ -39,18 +42,20 @@ def read(text: str, voice: Voice) -> Reading:
     tokens = tokens_of(text)
     clauses = clauses_of(tokens)
     times, rule_end = times_of(clauses, voice), -1
-    reading = Reading([], [], _garbled(tokens), "asked" in times, any(token.role == "refusal" for token in tokens))
+    reading = Reading([], [], [], _garbled(tokens), "asked" in times, any(token.role == "refusal" for token in tokens))
     for number, (clause, time) in enumerate(zip(clauses, times, strict=True)):
         context = Context(clause, relation_of(clause, time), time, voice)
         claims = [] if time == "planned" else list(claims_in(context, clauses[:number]))
         if number > rule_end and (recipe := recipe_at(clauses, number, time, voice)):
             reading.recipes.append((recipe, claims if recipe.may_be_fact else []))
             rule_end = recipe.last_clause
-        if time == "planned" or number <= rule_end:
-            reading.claims.extend(taken_for_granted(clause, is_rule=number <= rule_end))
-        else:
-            reading.claims.extend(claims)
+        if is_rule := number <= rule_end:
+            claims = []
+        elif time != "planned":
             reading.misfits.extend(_unknown_objects(context))
+        reading.claims.extend([*claims, *taken_for_granted(context, claims, is_rule=is_rule)])
+    if voice == "reasoning":
+        reading.hints.extend(hints_in(clauses, {claim.words for claim in reading.claims}))
     return reading._replace(claims=_without_partial_counts(reading.claims))
 
 

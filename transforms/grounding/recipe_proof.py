@@ -15,7 +15,7 @@ from .mentions import Mention
 from .recipes import Recipe
 from .things import Names, mined_from
 
-_MOST_BATCHES = 64
+MOST_BATCHES = 64
 # Of a word for many kinds of thing, such as "tools", only so many are followed down the recipes.
 _MOST_KINDS = 36
 
@@ -34,9 +34,7 @@ def is_true(recipe: Recipe, stock: Stock) -> bool:
     verdicts = [_takes(products, parts, recipe, stock) for products, parts in sides]
     if None in verdicts:
         return not recipe.may_be_fact
-    # What a pronoun is denied of cannot be told.
-    has_pronoun = any(mention.role == "pronoun" for mention in (*recipe.products, *recipe.parts))
-    return has_pronoun or not any(verdicts) if recipe.denied else any(verdicts)
+    return any(verdicts) != recipe.denied
 
 
 def _takes(products: list[Mention], parts: list[Mention], recipe: Recipe, stock: Stock) -> bool | None:
@@ -45,51 +43,49 @@ def _takes(products: list[Mention], parts: list[Mention], recipe: Recipe, stock:
     for part in parts:
         # An amount for several products is a sum, which is not checked.
         meant = _meanings(part._replace(amount=None, modifiers=frozenset()) if len(products) > 1 else part, recipe)
-        if pairs := [(own, product) for product in made for own in meant if _are_two(own, product)]:
-            verdicts.append(any(_is_part(own, product, recipe, stock) for own, product in pairs))
+        if pairs := [(own, product) for product in made for own in meant if own.thing != product.thing]:
+            is_part = any(_is_part(own, product, recipe, stock) for own, product in pairs)
+            # This is "three sticks and no planks".
+            verdicts.append(is_part != (part.has("no") and not recipe.denied and recipe.strength == "takes"))
     return all(verdicts) if verdicts else None
 
 
-def _are_two(part: Mention, product: Mention) -> bool:
-    """A pronoun does not stand for the thing on the other side."""
-    is_alike = (
-        part.thing
-        and product.thing
-        and (
-            part.thing.names <= product.thing.names
-            or (product.role == "pronoun" and part.thing.names & product.thing.names)
-        )
-    )
-    return part.thing != product.thing and not (is_alike and "pronoun" in (part.role, product.role))
-
-
 def _meanings(mention: Mention, recipe: Recipe) -> list[Mention]:
-    return [mention._replace(thing=own.thing) for own in recipe.named] if mention.role == "pronoun" else [mention]
+    """Return a thing itself, or all that a pronoun may stand for, which is nothing that the rule names anyway."""
+    if mention.role != "pronoun":
+        return [mention]
+    taken = frozenset[str]().union(*(own.thing.names for own in (*recipe.products, *recipe.parts) if own.thing))
+    named = [[own.thing for own in things if own.thing and not own.thing.names <= taken] for things in recipe.named]
+    # A number may count anything that was named, but "it" and "them" look back only a little.
+    near = [things for things in named if things][: None if mention.amount else 1 if recipe.denied else 2]
+    return [mention._replace(thing=thing) for things in near for thing in things]
 
 
 def _is_part(part: Mention, product: Mention, recipe: Recipe, stock: Stock) -> bool:
     assert product.thing
     names = part.thing.names if part.thing else frozenset[str]()
-    deeds = _deeds_for(product.thing.names, stock.game)
-    ways = [(kind, way) for kind, name in deeds for way in stock.game.ways(kind, name)]
-    if not recipe.is_reversible and any(
-        kind == "mine_block" and _is_tool_for(names, way, recipe) for kind, way in ways
-    ):
+    ways = ways_to_get(product.thing.names, stock.game)
+    if any(kind == "mine_block" and _is_tool_for(names, way, recipe) for kind, way in ways):
         return True
-    if part.thing is None:
-        return not recipe.denied and all(kind != "mine_block" for kind, _ in ways)
     # "Stone drops cobblestone" and "a tree gives logs" name the block first.
-    if names & mined_from(product.thing.names) or any(names & {*way.stations, *way.fuels} for _, way in ways):
-        return True
+    blocks = mined_from(product.thing.names) - product.thing.names
+    if not part.thing or names & blocks.union(*({*way.stations, *way.fuels} for _, way in ways if not part.amount)):
+        return bool(part.thing) or all(kind != "mine_block" for kind, _ in ways)
     slots = [(slot.amount, way) for _, way in ways for slot in way.ingredients if names.intersection(slot.names)]
     if any(_adds_up(part, product, takes, way, recipe) for takes, way in slots):
         return True
-    is_exact = recipe.strength == "takes" and slots and len(names) < _MOST_KINDS
-    if is_exact or recipe.denied:
+    if recipe.denied or (recipe.strength == "takes" and slots):
         return False
-    return any(
-        _covers(part, need, recipe) for deed in deeds[:_MOST_KINDS] for need in _needs(product, deed, part, stock)
-    )
+    deeds = _deeds_for(product.thing.names, stock.game)[:_MOST_KINDS]
+    return any(_covers(part, need, recipe) for deed in deeds for need in _needs(product, deed, part, stock))
+
+
+@functools.lru_cache(4096)
+def ways_to_get(names: Names, game: Game) -> list[tuple[str, Way]]:
+    """Return each way to get any of these, with the kind of its counter."""
+    ways = [(kind, way) for kind, name in _deeds_for(names, game) for way in game.ways(kind, name)]
+    # Nobody who says how ingots are made means from nuggets.
+    return [own for own in ways if not any(slot.names[0].endswith("_nugget") for slot in own[1].ingredients)] or ways
 
 
 @functools.lru_cache(4096)
@@ -115,21 +111,19 @@ def _is_tool_for(names: Names, way: Way, recipe: Recipe) -> bool:
 def _adds_up(part: Mention, product: Mention, takes: int, way: Way, recipe: Recipe) -> bool:
     def amount_of(mention: Mention) -> Amount | None:
         is_one = mention.preposition == "per" or (mention.has("each", "a") and not mention.words.endswith("s"))
-        if mention.has("each") and mention.has("of"):
-            return ONE
-        return mention.amount or (ONE if is_one and recipe.strength == "takes" else None)
+        is_each_of = mention.has("each") and mention.has("of")
+        return ONE if is_each_of else mention.amount or (ONE if is_one and recipe.strength == "takes" else None)
 
     given, made = amount_of(part), amount_of(product)
-    # In "three logs give four planks each", the first number is no part of the recipe.
-    if re.search(r"\b(each|apiece)$", recipe.words) and made and not recipe.is_need:
-        return made.allows(way.batch / takes)
+    # In "three logs give four planks each", the first number is no part of the recipe. hints.py checks the second.
+    given = None if recipe.words.endswith(("each", "apiece")) and not recipe.is_need else given
     if given is None or (part.has("vague") and not recipe.is_need):
         return True
     if recipe.strength == "suffices":
         return given.high >= takes * (-(-made.low // way.batch) if made else 1)
     if made in (None, ONE) and (recipe.is_need or way.batch == 1):
-        return given.allows(takes) or (made is None and not recipe.is_need and given.high >= takes)
-    batches = range(1, _MOST_BATCHES + 1)
+        return given.allows(takes)
+    batches = range(1, MOST_BATCHES + 1)
     return any(given.allows(n * takes) and (made is None or made.allows(n * way.batch)) for n in batches)
 
 
@@ -143,11 +137,9 @@ def _needs(product: Mention, deed: Deed, part: Mention, stock: Stock) -> Iterato
 
 def _covers(part: Mention, need: Need, recipe: Recipe) -> bool:
     assert part.thing
-    # A stone pickaxe leads to diamonds, but does not mine them. Nor is a tool made of what its own tools are made of.
+    # A tool is not made of what its own tools are made of.
     is_on_the_way = need.role != "ingredient" or bool(need.towards)
     if not part.thing.names.intersection(need.names) or (is_on_the_way and recipe.strength != "needs"):
-        return False
-    if need.role == "tool" and need.towards and need.towards[0].endswith("pickaxe"):
         return False
     if part.amount is None or part.amount.allows(need.wanted):
         return True

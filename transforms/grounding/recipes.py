@@ -12,7 +12,7 @@ from .times import Time, Voice
 
 # `takes` is the recipe itself. `needs` may count all the way down, or only what is missing. `suffices` is a bound.
 Strength = Literal["takes", "needs", "suffices"]
-_TAKING = ("take", "takes", "took", "use", "uses", "eats")
+_TAKING = ("take", "takes", "take a", "takes a", "took", "use", "uses", "eats", "consumes", "run")
 _GIVING = (*MAKING, "give", "get", "drop", "mine")
 _SOURCES = ("from", "with", "without", "per", "by")
 _UNSAID = Mention("pronoun", "", modifiers=frozenset(["each"]))
@@ -23,8 +23,8 @@ class Recipe(NamedTuple):
 
     products: list[Mention]
     parts: list[Mention]
-    # Every thing in the text, since a pronoun may stand for any of them.
-    named: list[Mention]
+    # The things of each earlier clause, the nearest first. A pronoun stands for some of them.
+    named: list[list[Mention]]
     strength: Strength
     denied: bool
     # It says that the parts are necessary, and not only that they do.
@@ -55,34 +55,32 @@ class _Statement:
 
 def recipe_at(clauses: list[Clause], number: int, time: Time, voice: Voice) -> Recipe | None:
     """Return the rule that this clause states, or that it implies, as "I made sticks from planks" does."""
-    before, clause, after = [Clause(), *clauses, Clause()][number : number + 3]
+    clause, after = [*clauses, Clause()][number : number + 2]
     stated = _strength_of(clause, time, voice)
-    is_making = clause.verb.role in MAKING and not any(noun.denied for noun in clause.direct)
+    is_making = clause.verb.role in MAKING or (not clause.verb.form and time == "planned")
+    is_making &= not any(noun.denied for noun in clause.direct)
     is_using = clause.verb.role == "use" and after.link == "to" and after.verb.role in MAKING and not clause.negated
     is_using &= not any(is_station(noun) or noun.role == "pronoun" for noun in clause.mentions)
     if not (stated or is_using or (is_making and clause.after("from", "into"))):
         return None
     said = _statement_in(clause, stated)
     end = number + bool((stated or is_using) and _goes_on(said, clause, after))
-    if end == number and said.is_taking and before.link == "purpose":
-        said.purposes += _items(before.objects)
     products, parts = _sides(said)
-    if _is_no_rule(products, parts, clause):
+    if _is_no_rule(products, parts):
         return None
     is_exact = said.strength == "takes" and not said.is_taking
     is_equation = is_exact and clause.verb.role not in _GIVING
     if is_equation and len(products) > len(parts):
         products, parts = parts, products
-    keeps_claims = not stated or (said.strength == "suffices" and clause.has("have") and not clause.verb.form)
     return Recipe(
         products,
         parts,
-        [mention for other in clauses for mention in other.mentions if mention.role == "thing"],
+        [[own for own in other.mentions if own.role == "thing"] for other in clauses[end::-1]],
         said.strength,
         said.denied,
         said.is_need,
         " ".join(token.word for other in clauses[number : end + 1] for token in other.tokens),
-        -1 if keeps_claims else end,
+        end if stated and not clause.has("have") else -1,
         may_be_fact=is_equation or (is_exact and clause.says("that", "this", "which")),
         is_reversible=is_equation and len(parts) == 1,
     )
@@ -91,21 +89,24 @@ def recipe_at(clauses: list[Clause], number: int, time: Time, voice: Voice) -> R
 def _statement_in(clause: Clause, stated: Strength | None) -> _Statement:
     subjects, objects, sources = _items(clause.subjects), _items(clause.objects), _items(clause.after(*_SOURCES))
     purposes, is_taking = _items(clause.after("for", "into")), clause.verb.role == "need" or clause.verb.word in _TAKING
+    # In "ore drops for a stone pickaxe", the pickaxe is the means.
+    if clause.verb.role == "drop" or clause.says("weaker", "worse"):
+        sources, purposes = [*sources, *(own for own in purposes if own.thing)], []
     if clause.verb.form == "s" and not clause.has("subject") and not clause.subjects:
         subjects = [_UNSAID]
     if not stated:
         # In "turn logs into planks, then a table", the table is no part.
         first = itertools.takewhile(lambda mention: mention.preposition != "into", clause.mentions)
-        objects = [mention for mention in first if mention in objects and (mention.thing or not purposes)]
-    denied = clause.negated != (clause.says("nothing") or any(own.has("no") for own in (*subjects, *objects, *sources)))
+        objects = [mention for mention in first if mention in objects]
+    gives_nothing = not clause.negated and any(own.role == "nothing" for own in clause.objects[:1])
+    denied = clause.negated != (gives_nothing or any(own.has("no") for own in (*subjects, *objects[:1], *sources)))
     # A station is part of a rule only if it is said to be needed.
     if clause.says("only", "must", "gotta", "have to") or clause.verb.role == "smelt":
         sources += filter(is_station, clause.after("at"))
-    is_need = is_taking or (
-        clause.says("only") and clause.tokens[0].word != "only" and bool(sources) and not clause.after("per")
-    )
+    is_need = is_taking or (clause.says("only") and clause.tokens[0].word != "only" and bool(sources))
     said = _Statement(subjects, objects, sources, purposes, stated or "suffices", is_taking, denied, is_need)
-    if clause.after("without"):
+    # "Not without a table" and "not with anything weaker than iron" tell what it takes.
+    if clause.after("without") or (denied and clause.says("weaker", "worse")):
         said.denied, said.is_need, said.strength = not denied, True, "needs"
     if any(mention.has("except") for mention in objects):
         said.denied = said.is_need = False
@@ -126,29 +127,22 @@ def _goes_on(said: _Statement, clause: Clause, after: Clause) -> bool:
     return bool(means)
 
 
-def _is_no_rule(products: list[Mention], parts: list[Mention], clause: Clause) -> bool:
-    if not (products and parts and any(mention.thing for mention in (*products, *parts))):
-        return True
-    # "I have all that it takes" and "no more logs are needed" tell of the stock.
-    if all({"no", "vague"} <= part.modifiers or (part.has("enough") and not part.thing) for part in parts):
-        return True
-    # In "six logs at four planks each make twenty-four", the product is not named.
-    is_a_sum = all(part.has("borrowed") for part in parts) or (clause.says("each", "apiece") and clause.after("at"))
-    return all(part.words == "it" for part in parts) or bool(is_a_sum and not any(own.thing for own in products))
+def _is_no_rule(products: list[Mention], parts: list[Mention]) -> bool:
+    """Tell whether a side says too little, as in "that is enough" or "it makes planks"."""
+    is_unnamed = not any(mention.thing for mention in (*products, *parts))
+    is_enough = any(all(own.has("enough") and not own.thing for own in side) for side in (products, parts))
+    is_a_sum = all(part.has("borrowed") for part in parts) and not any(own.thing for own in products)
+    return is_unnamed or is_enough or is_a_sum or all(part.words == "it" for part in parts)
 
 
 def _means_in(clause: Clause) -> list[Mention]:
     """Return the tool in "when mined with a pickaxe" or "unless you use an axe"."""
-    if (
-        clause.link == "relative"
-        and clause.verb.form == "ing"
-        and clause.verb.role in (*MAKING, "use", "drop", "place")
-    ):
+    if clause.link == "relative" and clause.verb.form == "ing":
         return [mention for mention in clause.mentions if mention.thing and not mention.has("borrowed")]
-    if clause.link not in ("if", "when") or (clause.has("subject") and not clause.says("you")):
+    if clause.link not in ("if", "when"):
         return []
     by_hand = [mention for mention in clause.direct if mention.role == "hand"]
-    named = clause.mentions if clause.verb.role in ("use", "") else [*clause.after("with"), *by_hand]
+    named = clause.mentions if clause.verb.role in ("use", "hold", "") else [*clause.after("with"), *by_hand]
     return [mention for mention in named if mention.role in ("thing", "hand")]
 
 
@@ -172,9 +166,10 @@ def _items(mentions: list[Mention]) -> list[Mention]:
 def _strength_of(clause: Clause, time: Time, voice: Voice) -> Strength | None:
     verb, is_own = clause.verb, bool(_items(clause.subjects) and _items(clause.objects)) and not clause.says("it")
     is_personal = clause.has("subject") and not (clause.says("you") and voice != "command")
-    if voice == "reasoning" and _puts_a_tool_to_work(clause):
-        return "suffices"
     if clause.has("enough") and not clause.has("vague") and verb.role in ("", "hold", "get", "give", "act"):
+        return "suffices"
+    # This is "birch planks do not work for a table".
+    if clause.negated and clause.says("work", "used", "good") and clause.after("for"):
         return "suffices"
     if verb.role == "need" and (voice != "command" or clause.subjects):
         return "takes" if is_own and not is_personal else "needs"
@@ -186,29 +181,21 @@ def _strength_of(clause: Clause, time: Time, voice: Voice) -> Strength | None:
         is_excuse = clause.negated and is_personal and not clause.after("without") and verb.role != "mine"
         return None if is_excuse else "suffices"
     if not is_personal and verb.role in _GIVING and _is_general(clause, voice):
-        return "suffices" if is_able or (verb.role in ("mine", "get") and clause.subjects) else "takes"
-    return "takes" if _is_equation(clause, voice) else None
+        return "suffices" if is_able or verb.role in ("mine", "get") else "takes"
+    return "takes" if _is_equation(clause) else None
 
 
-def _is_equation(clause: Clause, voice: Voice) -> bool:
+def _is_equation(clause: Clause) -> bool:
     """Tell whether a clause is like "a pickaxe is three ingots" or "four planks per log"."""
     verb = clause.verb
     if verb.role not in ("", "act") or clause.has("subject", "held", "bag", "inventory", "later", "screen", "have"):
         return False
-    is_timeless = verb.form in ("s", "base") and voice == "reasoning"
-    is_joined = is_timeless or (not verb.form and clause.says("is", "are") and not clause.says("now"))
     objects = _items(clause.objects)
+    objects += _items(clause.after("at", "with")) if any(own.thing for own in objects) else []
     lists_parts = any(own.amount for own in objects) or sum(bool(own.thing) for own in objects) > 1
-    return bool((is_joined and _items(clause.subjects) and lists_parts) or clause.after("per") or clause.has("recipe"))
-
-
-def _puts_a_tool_to_work(clause: Clause) -> bool:
-    """Tell whether a clause is like "a stone pickaxe works fine on iron", in whatever words."""
-    verb = clause.verb
-    is_tool = any(own.thing and all(name.endswith("pickaxe") for name in own.thing.names) for own in clause.subjects)
-    is_at_work = verb.role in ("act", "mine", "get", "turn") and verb.form != "past" and verb.word not in _TAKING
-    is_about_more = clause.has("have", "later", "held", "bag", "inventory") or clause.says("slow", "slowly", "too")
-    return is_tool and is_at_work and not is_about_more and not any(own.amount for own in clause.objects)
+    is_joined = not verb.form and clause.says("is", "are", ":") and not clause.says("now")
+    has_product = any(not own.thing or own.thing.countable for own in _items(clause.subjects))
+    return (is_joined and has_product and lists_parts) or bool(clause.after("per"))
 
 
 def _is_general(clause: Clause, voice: Voice) -> bool:

@@ -1,12 +1,11 @@
 """Find which screen a clause takes to be open."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from .clauses import Clause
 from .mentions import Mention
 from .things import Thing
-from .times import Time, Voice
+from .times import Voice
 from .tokens import ANY_MENU, screen_named
 
 # The blocks that open a screen.
@@ -16,56 +15,42 @@ STATIONS = frozenset((
 ))  # fmt: skip
 
 
-class ScreenSaid(NamedTuple):
-    mention: Mention
-    thing: Thing
-    denied: bool
-    # It was opened at some time, and may have been closed since.
-    is_over: bool
-
-
 def is_station(mention: Mention) -> bool:
     return mention.role == "thing" and mention.thing is not None and bool(mention.thing.names & STATIONS)
 
 
-def screens_in(clause: Clause, time: Time, voice: Voice) -> Iterator[ScreenSaid]:
-    is_told = clause.has("subject") and not clause.has("be", "have") and not clause.says("just", "now")
-    is_over = clause.verb.form == "past" and (voice == "recollection" or (is_told and voice != "description"))
+def screens_in(clause: Clause, voice: Voice) -> Iterator[tuple[Mention, Thing, bool]]:
+    """Yield each noun that names a screen, the screens that it may mean, and whether they are said to be closed."""
     for mention in clause.mentions:
-        is_hidden = clause.says("hidden", "covered", "obscured", "blocked") and mention in clause.subjects
+        is_hidden = clause.says("hidden", "covered", "obscured") and clause.is_passive and mention.before_verb
         if is_hidden or mention.preposition == "for" or not (thing := _screen_of(mention, clause, voice)):
             continue
         if _is_moved(mention, clause, "close"):
-            if time != "asked":
-                yield ScreenSaid(mention, thing, not mention.denied, is_over)
+            if voice != "command":
+                yield mention, thing, not mention.denied
         elif mention.preposition:
             # "Not in any menu" denies the menu, but "no logs in the menu" does not.
             is_alone = not any(other.role in ("thing", "nothing", "stuff") for other in clause.mentions)
-            yield ScreenSaid(mention, thing, mention.denied or (clause.negated and is_alone), is_over)
+            yield mention, thing, mention.denied or (clause.negated and is_alone)
         else:
-            shows_things = (
-                mention.before_verb and bool(clause.objects) and not mention.has("no") and clause.verb.role != "open"
-            )
-            yield ScreenSaid(mention, thing, mention.denied and not shows_things, is_over)
+            shows_things = mention.before_verb and bool(clause.objects) and not mention.has("no")
+            yield mention, thing, mention.denied and not shows_things
 
 
 def _is_moved(mention: Mention, clause: Clause, verb: str) -> bool:
     """Tell whether it is this that the clause opens, or closes."""
-    before = [other for other in clause.mentions if other.before_verb and other.preposition in ("", "with")]
     if clause.verb.role != verb:
         return mention.attribute == verb
-    if before and before[-1].preposition:
-        return mention is before[-1]
-    # "It is not the table that is open but the furnace" names the second after the verb.
-    return mention in (clause.subjects if clause.subjects and clause.link != "which" else clause.direct)
+    # In "the world with every menu closed", it is the menu.
+    last = [other for other in clause.after("with") if other.before_verb][-1:]
+    return mention in (last or clause.subjects or clause.direct)
 
 
 def _screen_of(mention: Mention, clause: Clause, voice: Voice) -> Thing | None:
     is_moved = _is_moved(mention, clause, "open") or _is_moved(mention, clause, "close")
     if mention.role == "screen":
-        is_whole_view = mention.words in ("screen", "window", *["grid"] * (voice != "description")) and not (
-            mention.denied or is_moved or mention.has("a")
-        )
+        is_whole_view = mention.words in ("screen", "window", *["grid"] * (voice != "description"))
+        is_whole_view &= not (mention.denied or mention.has("a"))
         return None if is_whole_view or (mention.has("each") and not is_moved) else mention.thing
     if mention.role == "nothing":
         return screen_named(ANY_MENU) if is_moved else None

@@ -6,6 +6,8 @@ from .lexicon import in_plain_words
 
 _PARTICIPLE = r"\w+(?<!e)ed|made|dug|cut|built|broken|got|been|never|already|just|only"
 _BEFORE_PICKS = "a|an|the|my|your|his|her|their|no|new|one|single|wood|wooden|stone|iron|gold|diamond|dia"
+# This is "it was not a creeper that killed me, but a zombie".
+_CLEFT = r"\bit (?:is|was) not (?:an?|the) ([\w ]+?) (?:that|which|who) ([\w ]+?),? but ((?:(?! and )[\w ])+)"
 # Each pattern is tried only on a text that holds the piece before it, since that is far faster.
 _REWRITES = [
     (piece, re.compile(pattern), replacement)
@@ -18,7 +20,6 @@ _REWRITES = [
         ("", r" - |[\u2013\u2014()]", " , "),
         ("", r"->|\u2192", " into "),
         ("=", r"=", " equals "),
-        (", what,", r", what,", ""),
         # Contractions.
         ("can", r"\bcan(?:'?t|not)\b", "can not"),
         ("won", r"\bwon'?t\b", "will not"),
@@ -42,29 +43,27 @@ _REWRITES = [
         ("all ", r"\ball (?:that )?(i (?:\w+ ){1,3}?)(?:is|are|was)\b", r"\1"),
         ("", r"\b(never(?: once)?|not once|at no \w+|nor|neither) (did|do|have|had|am) (i|we)\b", r"\3 \2 never"),
         ("? n", r"\b(did|do|have|has|is|are|was|can)\b([^.?!]*)\? (?:no|nope|nah|not yet)[,.]", r"\1 not\2 ."),
+        ("but ", _CLEFT, r"no \1 \2 . \3 \2"),
         ("missing", r"\bmissing(?= *[,.!;])", "gone"),
-        ("out of", r"\b(?:am|is|are|ran|run|now|completely) out of\b(?! the way| reach| sight)", "have no"),
-        ("deaths", r"\bdeaths[:,] (?:zero|none|0)\b", ", never died"),
+        ("out", r"\b(?:am|is|are|ran|run|now|completely|fresh) out(?: of|ta)\b(?! the way| reach| sight)", "have no"),
+        ("death", r"\b(?:my )?(?:deaths:|(?<=\. )deaths,|death count(?::| is| stands at)) (\w+)", r"\1 deaths"),
         ("death", r"\b(?:(?:ate|took|suffered) )?([1-9]|one|two|three|four|five|six) deaths?\b", r", died \1 times ,"),
-        ("deaths", r"\bdeaths[:,] (\w+)", r"died \1 times"),
+        ("none", r"\b(\w+ing)[:,] none\b", r"no \1"),
         (" you", r"\b(got|killed|gets|gives?|nets?|yields?|earns?) you\b", r"\1 me"),
         (" to", r"\b(is|are) (?:then|also|now|first) to\b", r"\1 to"),
         ("", r"\b(screen|menu|interface) (?:of|for) (?:the |a )?(furnace|chest|crafting table|inventory)", r"\2 \1"),
-        ("times", r"\btimes (?:four|4)\b", ""),
+        ("times", r"\btimes (?:four|4) (?:is|makes)\b", "will give"),
         (": ", r": (?:\w+ly )?empty\b|(?<=inventory): (?:nothing|none)\b", " is empty"),
         ("had not", r"\bif ((?:\w+ ){1,3})had not\b", r"\1had"),
         ("so much", r"(?<!not )\bso much as\b", ""),
-        (
-            "which",
-            r"\b(none|neither|one|two|three|all|both) of which (i (?:still |have |not )+\w+)",
-            r". \2 \1 of them",
-        ),
+        ("of which", r"\b(\w+) of which (i (?:still |have |not )+\w+)", r". \2 \1 of them"),
+        ("of which", r"(?:,|\band) (\w+) of which\b", r". \1 of them"),
         ("", r"\b(take|took|taken|lose|lost) (?:any|some|a little|a bit of|a lot of) (damage|health)", r"\1 \2"),
         ("than", r"\bdo not ((?:\w+ ){1,4})(?:fewer|less) than\b", r"\1at least"),
         ("short of", r"\bam ((?:\w+ ){2,5})short of what it takes\b", r"still need \1"),
         ("short of", r"\bam ((?:\w+ ){2,5})short of (?=an? )", r"still need \1for "),
-        ("not ", r"\bnot (?:done|finished) (\w+ing)\b", r"still \1"),
-        ("plank", r"\bplank(?:ed|ing)? (?:up )?(?='?em\b|them\b|those\b)", "use "),
+        (" sh", r"\b(?:\d+|one|two|three|four|five|six|\w+teen) (?:short|shy) of [\w ]+", "short of something"),
+        (" in, ", r" in, ((?:\w+ ){2,3})out\b", r" into \1"),
         # Names.
         ("pick", rf"\b({_BEFORE_PICKS}|woodie|woody) pick(?:ie|y)?\b", r"\1 pickaxe"),
         ("", r"\b(wood|gold)(?:ie|y)? (?=pick(?:s|ies| ?axe)|axe|shovel|sword|hoe|tool|helmet|boots|apple)", r"\1en "),

@@ -31,7 +31,7 @@ _SYNONYMS = {
     **{f"bowl of {dish}": dish.replace(" ", "_") for dish in _DISHES},
     "bucket of milk": "milk_bucket", "redstone dust": "redstone", "trap door": "oak_trapdoor",
     **dict.fromkeys(("bench", "work bench", "crafter", "crafty", "craft table", "crafting station"), "crafting_table"),
-    **dict.fromkeys(("smelter", "stove", "cooker"), "furnace"), "cob": "cobblestone", "twig": "stick",
+    **dict.fromkeys(("smelter", "furnie", "stove", "cooker"), "furnace"), "cob": "cobblestone", "twig": "stick",
     **dict.fromkeys(("skelly", "skele"), "skeleton"), "endy": "enderman", "zomb": "zombie", "doggo": "wolf",
     "dog": "wolf", "piggy": "pig", "chook": "chicken", "tater": "potato", "spud": "potato", "gapple": "golden_apple",
     "obby": "obsidian", "emmy": "emerald", "netherite": "netherite_ingot", "quartz ore": "nether_quartz_ore",

@@ -36,14 +36,16 @@ def times_of(clauses: list[Clause], voice: Voice) -> list[Time]:
 def _shares_time(clause: Clause, before: Clause) -> bool:
     """Tell whether a clause shares the helping verbs of the one before, as in "I will have cut one and made planks"."""
     if clause.link in ("to", "without"):
-        has_used = (before.verb.role, before.verb.form) == ("use", "past") and not before.says("is", "are", "be")
-        return has_used or clause.link == "without"
-    if clause.link == "and" and before.link in ("when", "until") and clause.says("have", "has", "had"):
+        is_glad = before.says("good", "glad", "happy", "nice", "great", "proud") and clause.has("have")
+        has_used = (before.verb.role, before.verb.form) == ("use", "past") and not before.has("be")
+        return has_used or is_glad or clause.link == "without"
+    is_perfect = before.link in ("when", "until") and clause.has("have")
+    if clause.link == "and" and (clause.says("be") or is_perfect) and not clause.has("modal"):
         return True
     if clause.link not in LISTING or clause.has("subject", "modal", "be", "have", "later", "earlier"):
         return False
     if not clause.verb.form:
-        return clause.is_bare and bool(before.verb.form or before.has("later")) and clause.link != "then"
+        return clause.is_bare and bool(before.verb.form or before.has("later"))
     has_subjects = any(not mention.has("borrowed") for mention in clause.subjects)
     forms = {clause.verb.form, before.verb.form}
     is_alike = len(forms) == 1 or forms in ({"either", "base"}, {"either", "past"})
@@ -52,26 +54,26 @@ def _shares_time(clause: Clause, before: Clause) -> bool:
 
 def _in_instruction(clause: Clause, before: Clause, last: Time | None) -> Time:
     if clause.link == "to":
-        is_purpose = before.verb.role not in ("", "act", "use", "open", "need", "place") and bool(before.mentions)
-        is_purpose &= not clause.has("have")
+        is_purpose = before.verb.role not in ("", "act", "use", "open", "need", "place") and not clause.has("have")
         is_sought = before.has("for") or before.says("ready", "spot", "place", "enough", "no need")
         return "planned" if last == "planned" or is_purpose or is_sought else "asked"
-    if clause.link in ("if", "purpose"):
+    if clause.link == "if":
         is_polite = before.says("see") or (clause.link_word == "if" and clause.says("can", "could"))
-        is_result = clause.link_word == "so that" and clause.is_passive and not clause.has("modal")
+        is_result = clause.link_word == "so that" and not clause.has("modal")
         return "asked" if is_polite or is_result or clause.link_word == "unless" else "planned"
     if _lies_beyond_the_task(clause, last):
         return "planned"
     is_over = clause.says("had", "was", "were", "already", "earlier")
     # In "see that a log has been cut and planks have been made", both are asked for.
-    if last == "asked" and clause.link in ("and", "comma") and clause.says("been") and before.says("been"):
+    if last == "asked" and clause.says("been") and before.says("been"):
         return "asked"
     if clause.link == "until" or clause.has("modal") or (clause.link == "when" and not is_over):
         return "asked"
-    if clause.verb.role == "need":
-        return "planned" if last == "asked" and clause.link in ("but", "so", "which") else "asked"
     if clause.link in ("relative", "which", "resumed") and not clause.has("subject") and not is_over:
         return last or "asked"
+    # "The logs you cut" may have been cut before or in these steps.
+    if clause.link == "relative" and clause.verb.form == "either" and not clause.has("have"):
+        return "planned"
     has_noun_first = bool(clause.subjects) and clause.has("be", "have") and clause.tokens[0].role != "have"
     is_told = is_over or clause.says(*_PRESENT, "did") or clause.verb.form == "past" or clause.verb.role == "hold"
     is_stated = is_told and (clause.has("subject", "earlier") or has_noun_first) and not clause.says("be", "being")
@@ -90,18 +92,14 @@ def _lies_beyond_the_task(clause: Clause, last: Time | None) -> bool:
 
 
 def _looks_ahead(clause: Clause, last: Time | None) -> bool:
-    is_no_plan = (
-        (clause.says("could") and clause.negated)
-        or clause.says("seen")
-        or (clause.says("found") and clause.says("can"))
-    )
-    if (clause.has("modal") and not is_no_plan) or clause.link in ("to", "if", "purpose"):
+    is_no_plan = clause.says("could") and clause.negated
+    if (clause.has("modal") and not is_no_plan) or clause.link in ("to", "if"):
         return True
     if last != "planned" or clause.says("was", "were"):
         return False
     # This is "a table" in "what I need is a table".
     if clause.link == "resumed":
-        return not clause.verb.form and clause.says("is", "are") and not clause.has("held", "inventory", "bag")
+        return not clause.has("held", "inventory", "bag") and clause.has("be")
     return clause.link in ("relative", "which") and not _stands_by_itself(clause)
 
 
@@ -109,15 +107,14 @@ def _stands_by_itself(clause: Clause) -> bool:
     """Tell whether a clause within a plan is a fact, as "I cut" is in "I will use the logs I cut"."""
     verb = clause.verb
     is_mine = clause.has("subject") and (verb.form in ("past", "either") or verb.role == "hold" or clause.has("have"))
-    return is_mine or clause.says("been") or (verb.form == "past" and bool(clause.objects) and not clause.has("be"))
+    is_told = clause.has("earlier") or clause.says("just", "never", "been") or clause.objects or clause.after("with")
+    return is_mine or (verb.form == "past" and bool(is_told)) or (verb.form == "either" and clause.says("just"))
 
 
 def _in_account(clause: Clause, last: Time | None, voice: Voice) -> Time:
     verb = clause.verb
     if not verb.form or (verb.role in ("act", "cease") and verb.form != "past"):
-        is_condition = (
-            voice == "reasoning" and clause.link in ("when", "until") and not clause.says("was", "were", "had")
-        )
+        is_condition = voice == "reasoning" and clause.link in ("when", "until") and not clause.says("was", "had")
         return "planned" if is_condition or _is_note_to_self(clause, last, voice) else "past"
     if voice == "reasoning":
         return _in_thought(clause, last)
@@ -130,14 +127,10 @@ def _in_thought(clause: Clause, last: Time | None) -> Time:
         # "Once the table is made" and "once made" look ahead, but "after I died" does not.
         is_finite = clause.has("subject") or clause.says("was", "were") or last == "past"
         is_over = verb.form in ("past", "either") and is_finite and not clause.says(*_PRESENT)
-        looks_back = (
-            clause.link_word == "after"
-            and verb.form == "ing"
-            and (last == "past" or clause.says("that", "these", "those", "dying"))
-        )
-        return "past" if is_over or looks_back else "planned"
+        is_behind = (clause.link_word, verb.form) == ("after", "ing") and clause.says("that", "these", "those", "dying")
+        return "past" if is_over or is_behind else "planned"
     if _is_order(clause):
-        return "ongoing" if verb.form == "either" and not clause.has("later") and clause.link == "stop" else "planned"
+        return "ongoing" if verb.form == "either" and not clause.has("later") else "planned"
     if verb.form in ("past", "either"):
         return "planned" if _is_passive_of_the_present(clause) else "past"
     if verb.role in _STATES:
@@ -152,21 +145,21 @@ def _is_passive_of_the_present(clause: Clause) -> bool:
     """Tell whether a participle is no finished deed, as in "planks are made next" or "ore is dug by hand"."""
     if not clause.says("is", "are") or clause.has("earlier", "screen") or clause.verb.role in _STATES:
         return False
-    is_habit = _is_general(clause) and (
-        bool(clause.after("at", "by", "with")) or clause.says("only", "sometimes", "by")
-    )
-    return clause.has("later") or clause.says("being") or (is_habit and clause.verb.role != "place")
+    is_habit = _is_general(clause) and (clause.has("at", "by", "with") or clause.says("only", "sometimes"))
+    return clause.has("later") or clause.says("being") or is_habit
 
 
 def _is_order(clause: Clause) -> bool:
     """Tell whether a clause is one that a player might write on a list of things to do."""
     is_stated = clause.has("subject", "be", "have", "earlier") or bool(clause.subjects)
+    # This is "I cut three logs but hold two".
+    is_stated |= clause.verb.role == "hold" and clause.link != "stop"
     return clause.verb.form in ("base", "either") and not is_stated
 
 
 def _is_general(clause: Clause) -> bool:
     """Tell whether a clause is about no particular one, as "every tool starts with wood" is."""
-    is_particular = any(noun.amount or noun.has("my", "the") or noun.denied for noun in clause.subjects)
+    is_particular = any(noun.amount or noun.has("my", "the", "no") or noun.words == "they" for noun in clause.subjects)
     return bool(clause.subjects) and not is_particular and not clause.says("was", "were", "down", "ground")
 
 
@@ -175,10 +168,10 @@ def _is_note_to_self(clause: Clause, last: Time | None, voice: Voice) -> bool:
     if clause.has("have", "held", "bag", "inventory", "earlier", "gone", "empty", "screen") and not _is_order(clause):
         return False
     if voice != "reasoning":
-        return clause.has("later") and voice != "recollection" and not clause.says("first")
-    wants_more = any(noun.has("vague") and not noun.denied and not noun.has("my") for noun in clause.direct)
+        return clause.has("later") and not clause.says("first")
+    wants_more = any(noun.has("vague") and not noun.denied and not noun.has("my") for noun in clause.direct[:1])
     is_wish = (clause.is_bare or clause.says("there")) and (wants_more or last == "planned")
-    follows = clause.link in ("so", "then") and not clause.has("be")
+    follows = (clause.link in ("so", "then") and not clause.has("be")) or (clause.is_bare and clause.says("into"))
     is_general = _is_general(clause) and not any(noun.amount for noun in clause.objects)
     # This is "four of them go on a table".
     shares_out = bool(clause.verb.form) and any(noun.role == "pronoun" for noun in clause.subjects)

@@ -53,10 +53,11 @@ def _with_numbers_first(tokens: list[Token]) -> list[Token]:
     """Turn "planks x48" and "planks made: 48" round."""
     turned = [END] * 4
     for token, after in zip(tokens, [*tokens[1:], END], strict=False):
-        is_count = (token.amount or token.word in ("none", "zero", "0")) and after.role in ("stop", "comma", "and")
+        ends = after.role in ("stop", "comma", "and", "earlier") or after.word == "yet"
+        is_count = ends and (token.amount or token.word in ("none", "zero", "0"))
         has_colon = turned[-1].word == ":"
         at = next((at for at in ((-2, -3) if has_colon else (-1,)) if turned[at].role in ("thing", *LINKS)), -1)
-        if is_count and turned[at].role == "thing" and not turned[at - 1].amount:
+        if is_count and turned[at].role == "thing" and turned[-2].role != "need" and not turned[at - 1].amount:
             turned[at:] = [token, *(other for other in turned[at:] if other.word not in (":", "count"))]
         else:
             turned.append(token)
@@ -87,30 +88,31 @@ def _in_context(token: Token, before: list[Token], after: list[Token]) -> Token:
             return token._replace(role="plain")
         case "first" | "next" if last.role in ("my", "the") and following.role in ("thing", "amount"):
             return token._replace(role="vague")
-        case "mine" | "her" if ends_clause and (last.form or last.role == "of"):
+        case "mine" | "her" if last.word == "like" or (ends_clause and (last.form or last.role == "of")):
             return Token(token.word, "pronoun")
-        case "to" if starts_clause and last.role != "and" and following.form in ("base", "either"):
-            return token._replace(role="purpose")
         case "spare" | "leftover" if following.role in _NOUNS:
             return token._replace(role="plain")
         case "better" if last.role not in (*LINKS, "have", "modal", "subject") or not following.form:
-            return token._replace(role="plain")
-        case "all" | "both" if last.role in ("have", "be", "modal") and (following.form or following.role == "be"):
             return token._replace(role="plain")
         case "lack" | "lacks" if following.amount:
             return Token(token.word, "need", "base")
         case "used up" if following.role in (*BEFORE_NOUNS, "thing"):
             return Token("used", "use", "past")
-        case "time" if last.role == "thing":
-            return token._replace(role="later")
+        case "left" if following.role in ("my", "the", "a", "pronoun"):
+            return Token("left", "act", "past")
+        case "fell" if last.role in ("thing", "subject", "pronoun") and not following.thing:
+            return Token("fell", "act", "past")
+        case "empty" if last.amount and following.role == "bag":
+            return token._replace(role="plain")
         case "gone" if following.role in ("into", "at", "for") or following.form:
             return Token("gone", "act", "past")
+        # Only a verb can begin "pair them with".
+        case word if token.role in ("noun", "") and starts_clause and following.word in ("them", "em", "it", "those"):
+            return Token(word, "act", "past" if word.endswith("ed") else "base")
+        # The lexicon lists "end" as a noun, but "ended" is a verb.
+        case word if token.role in ("noun", "stuff") and word.endswith("ed") and not word.endswith("eed"):
+            return Token(word, "act", "past")
     is_adjective = token.form in ("past", "either") or token.word in ("open", "smelting", "crafting", "mining")
-    if (
-        is_adjective
-        and following.role in _NOUNS
-        and last.role in (*BEFORE_NOUNS, "of")
-        and last.word not in ("all", "both")
-    ):
+    if is_adjective and following.role in _NOUNS and last.role in (*BEFORE_NOUNS, "of") and last.word != "all":
         return Token("open" if token.word == "open" else token.role * (token.form != "ing"), "attribute")
     return token

@@ -24,7 +24,7 @@ class Token(NamedTuple):
 
 END = Token("", "stop")
 # The roles of the words that join clauses, of those that lead to a noun, and of those that stand before one.
-LINKS = ("stop", "comma", "and", "then", "so", "but", "which", "when", "until", "if", "purpose")
+LINKS = ("stop", "comma", "and", "then", "so", "but", "which", "when", "until", "if")
 PREPOSITIONS = ("from", "with", "into", "for", "without", "by", "at", "per")
 BEFORE_NOUNS = ("my", "the", "a", "no", "amount", "each", "vague")
 _MATERIALS = ("wooden", "stone", "iron", "golden", "diamond", "coal", "gold", *OVERWORLD_WOODS[:5])
@@ -56,13 +56,11 @@ def _token_at(words: list[str], at: int, before: list[Token]) -> tuple[Token, in
 
 
 def _word_at(words: list[str], at: int, before: list[Token]) -> tuple[Token, int] | None:
-    whole = [entry for entry in entries_of(words[at]) if _follows(entry, words, at)]
-    parted = [
-        entry
-        for entry in entries_of(words[at])
-        if entry.further_words in _PARTICLES and _has_particle(entry, words, at)
-    ]
-    if parted and not (whole and whole[0].further_words) and not _stands_as_noun(words, at, before):
+    whole = [entry for entry in entries_of(words[at]) if entry.is_at(words, at)]
+    # In "made out of logs", "out" is no part of the verb.
+    whole = [own for own in whole if not own.form or words[at + len(own.further_words) :][:2] != ["out", "of"]]
+    parted = [entry for entry in entries_of(words[at]) if _has_particle(entry, words, at)]
+    if parted and not (whole and whole[0].further_words):
         particle = words.pop(words.index(parted[0].further_words[0], at + 1))
         return Token(f"{words[at]} {particle}", parted[0].role, parted[0].form), 1
     if not whole:
@@ -79,21 +77,17 @@ def _word_at(words: list[str], at: int, before: list[Token]) -> tuple[Token, int
 
 def _stands_as_noun(words: list[str], at: int, before: list[Token]) -> bool:
     last = next((token for token in reversed(before) if token.role != "plain"), END)
-    is_subject = last.word in ("all", "both", "each", "each one", "this") or (last.amount and words[at].endswith("s"))
+    is_subject = last.word in ("all", "both", "each", "each one", "this") or (
+        last.amount and words[at].endswith("s") and words[at] != "blocks"
+    )
     is_led = (last.role in BEFORE_NOUNS and not is_subject) or (bool(before) and before[-1].role == "at")
     return (is_led and not words[at].endswith(("ed", "ing"))) or words[at + 1 : at + 2] == ["of"]
 
 
-def _follows(entry: Entry, words: list[str], at: int) -> bool:
-    end = at + 1 + len(entry.further_words)
-    is_out_of = entry.form is not None and words[end - 1 : end + 1] == ["out", "of"]
-    return tuple(words[at + 1 : end]) == entry.further_words and not is_out_of
-
-
 def _has_particle(entry: Entry, words: list[str], at: int) -> bool:
-    if entry.further_words[0] not in words[at + 2 : at + _REACH]:
+    if entry.further_words not in _PARTICLES or entry.further_words[0] not in words[at + 2 : at + _REACH]:
         return False
-    reach = re.sub(r"\bout of\b", ",", " ".join(words[at + 1 : at + _REACH + 1]))
+    reach = re.sub(r"\b(?:out of|up to)\b", ",", " ".join(words[at + 1 : at + _REACH + 1]))
     between = re.split(r"[,:.!?;]|\b(?:and|to|so|then|of|from|in|is|are)\b", reach)[0].split()
     return entry.form is not None and entry.further_words[0] in between[1 : _REACH - 1]
 
@@ -133,12 +127,8 @@ def _without_its_noun(stems: list[str], before: list[Token]) -> tuple[Token, int
     end = next((at for at, stem in enumerate(stems) if stem not in (*_MATERIALS, ",", "and", "or")), 0)
     is_listed = end > 2 and stems[end - 1] in _MATERIALS and stems[1] not in _MATERIALS
     # In "three pickaxes, two wooden and one stone", either may be meant.
-    is_counted = (
-        bool(before)
-        and before[-1].amount
-        and stems[1:2] in ([], [","], ["."], ["and"])
-        and any(own.word.endswith("pickaxes") for own in before)
-    )
+    is_counted = stems[1:2] in ([], [","], ["."], ["and"]) and any(own.word.endswith("pickaxes") for own in before)
+    is_counted &= bool(before and before[-1].amount)
     shared = known.get((material, stems[end] if is_listed else "pickaxe")) if is_listed or is_counted else None
     if shared is None:
         return None

@@ -125,6 +125,7 @@ TRUE = {
         Now I'm sorted for wood, and nothing is in my way.
         A table takes four planks and no sticks.
         My third log came down a moment ago.
+        Sticks fit the 2x2 grid, but a pickaxe is too big for the inventory grid.
     """,
 }
 FALSE = {
@@ -148,6 +149,8 @@ FALSE = {
         event: Visit a birch tree and cut two logs.
         count: Bring your logs up to nine.
         event: Planks, table, chest.
+        event: The three oak logs are to be thrown away.
+        event: Use the logs so that you will have crafted a door.
     """,
     "memory": """
         event: I made a crafting table.
@@ -212,6 +215,16 @@ FALSE = {
         recipe: Stone won't drop for anything weaker than an iron pickaxe.
         recipe: Torches soon. The recipe will be cobblestone only.
         recipe: A stone pickaxe takes three cobblestone and no sticks.
+        recipe: Iron pickaxe later: 2 ingots, 3 sticks.
+        recipe: A wooden pickaxe can be crafted in the 2x2 grid.
+        recipe: I'll have to smelt my logs to get planks.
+        recipe: Cobblestone is dropped when stone is punched bare-handed.
+        recipe: I have a wooden pickaxe. It harvests diamonds fine.
+        recipe: Stone is mined fastest with an axe.
+        unread: Torched three oak logs so far.
+        event: I have three logs, after planting two saplings.
+        recipe: Sticks next, 2 planks per batch of 8.
+        recipe: I have four sticks, but a wooden axe doesn't take any.
     """,
 }
 

@@ -54,7 +54,7 @@ def claims_in(context: Context, earlier: list[Clause]) -> Iterator[Claim]:
 
 def places_in(clause: Clause, time: Time, voice: Voice) -> Iterator[Claim]:
     for at, token in enumerate(clause.tokens):
-        is_sought = any(before.role == "for" for before in clause.tokens[:at]) or clause.tokens[at - 1].role == "no"
+        is_sought = any(own.role == "for" for own in clause.tokens[:at][-4:]) or clause.tokens[at - 1].role == "no"
         is_claimed = token.role in ("dimension", "landmark") or (token.role == "sight" and voice != "description")
         if is_claimed and not is_sought and (not clause.negated or clause.says("left", "leave", "here", "my")):
             yield Claim("dimension" if token.role == "dimension" else "landmark", time, None, token.word)

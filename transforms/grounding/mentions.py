@@ -9,7 +9,7 @@ from .words import END, PREPOSITIONS, Token
 
 HEADS = ("thing", "screen", "inventory", "bag", "structure", "pronoun", "nothing", "stuff", "noun", "hand", "me")
 _MODIFIERS = ("my", "the", "a", "no", "vague", "enough", "each", "later", "except", "measure", "of", "attribute")
-_ORDINALS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_ORDINALS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh")
 # These can stand for a thing that was named before.
 _STANDING_ALONE = (
     "none", "neither", "zero", "both", "all", "these", "those", "some", "any", "each", "each one", "every one",

@@ -13,7 +13,7 @@ from .recipes import Recipe, recipe_at
 from .relations import DEEDS, Context, relation_of
 from .times import Voice, times_of
 from .tokens import tokens_of
-from .words import END, LINKS, PREPOSITIONS, Token
+from .words import BEFORE_NOUNS, END, LINKS, PREPOSITIONS, Token
 
 # A text is not understood if it has two unknown words or more, and they make up this share of it. A text in free form
 # may be about anything, so it may have more of them.
@@ -31,7 +31,7 @@ class Reading(NamedTuple):
     # Each comes with the claims that its words make if they are no rule of the game, where they may be none.
     recipes: list[tuple[Recipe, list[Claim]]]
     hints: list[Hint]
-    # Words that cannot follow one another, and unknown words for what was mined, made or held.
+    # Words that cannot follow one another, and unknown words for a deed or for what was mined, made or held.
     misfits: list[str]
     is_task: bool
     is_refusal: bool
@@ -52,10 +52,11 @@ def read(text: str, voice: Voice) -> Reading:
         if is_rule := number <= rule_end:
             claims = []
         elif time != "planned":
-            reading.misfits.extend(_unknown_objects(context))
+            reading.misfits.extend(_unknown_deeds_and_objects(context))
         reading.claims.extend([*claims, *taken_for_granted(context, claims, is_rule=is_rule)])
     if voice == "reasoning":
-        reading.hints.extend(hints_in(clauses, {claim.words for claim in reading.claims}))
+        plans = [clause for clause, time in zip(clauses, times, strict=True) if time == "planned" or clause.has("need")]
+        reading.hints.extend(hints_in(clauses, plans, {claim.words for claim in reading.claims}))
     return reading._replace(claims=_without_partial_counts(reading.claims))
 
 
@@ -85,9 +86,13 @@ def unknown_words(text: str, *, is_free_form: bool) -> list[str]:
     return unknown if len(unknown) >= max(2, share * len(words)) else []
 
 
-def _unknown_objects(context: Context) -> list[str]:
-    """Return the unknown words for something that is said to be mined, made, held and so on."""
-    nouns = context.clause.direct
+def _unknown_deeds_and_objects(context: Context) -> list[str]:
+    """Return the unknown words for what is said to be mined, made or held, and the verb in "torched five logs"."""
+    clause, nouns = context.clause, context.clause.direct
     is_about_them = context.relation in (*DEEDS, "hold") and all(noun.role == "unknown" for noun in nouns)
     unknown = [noun for noun in nouns if noun.role == "unknown" and not noun.denied and not noun.has("borrowed")]
-    return [noun.words for noun in unknown if is_about_them or noun.amount]
+    words = [noun.words for noun in unknown if is_about_them or noun.amount]
+    if not clause.verb.form and any(noun.is_item for noun in nouns):
+        leading = [token for token, after in itertools.pairwise(clause.tokens) if after.role in BEFORE_NOUNS]
+        words += [token.word for token in leading if not token.role and token.word.endswith("ed")]
+    return words

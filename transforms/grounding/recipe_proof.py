@@ -93,6 +93,8 @@ def _deeds_for(names: Names, game: Game) -> list[Deed]:
     """Return the usual ways to get any of these."""
     mined = [name for name in names if (game.source(name) or ("mine_block",))[0] == "mine_block" or name == "stone"]
     blocks = [block for block in mined_from(mined) if game.counters or block in data.game().blocks_name]
+    # Nobody gets obsidian from an ender chest, or stone from an infested block.
+    blocks = [block for block in blocks if block in names or not block.startswith(("ender_", "infested_"))]
     # In Crafter, to place a table is to make it.
     kinds = ("craft_item", "use_item") if game.counters else ("craft_item",)
     made = [(kind, name) for name in sorted(names) for kind in kinds if name not in mined or game.counters]
@@ -110,7 +112,7 @@ def _is_tool_for(names: Names, way: Way, recipe: Recipe) -> bool:
 
 def _adds_up(part: Mention, product: Mention, takes: int, way: Way, recipe: Recipe) -> bool:
     def amount_of(mention: Mention) -> Amount | None:
-        is_one = mention.preposition == "per" or (mention.has("each", "a") and not mention.words.endswith("s"))
+        is_one = mention.preposition == "per" or (mention.has("each", "a") and not mention.words.endswith(("s", "any")))
         is_each_of = mention.has("each") and mention.has("of")
         return ONE if is_each_of else mention.amount or (ONE if is_one and recipe.strength == "takes" else None)
 

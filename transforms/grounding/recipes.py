@@ -12,7 +12,7 @@ from .times import Time, Voice
 
 # `takes` is the recipe itself. `needs` may count all the way down, or only what is missing. `suffices` is a bound.
 Strength = Literal["takes", "needs", "suffices"]
-_TAKING = ("take", "takes", "take a", "takes a", "took", "use", "uses", "eats", "consumes", "run")
+_TAKING = ("take", "takes", "take a", "takes a", "took", "taken", "use", "uses", "eats", "consumes", "run")
 _GIVING = (*MAKING, "give", "get", "drop", "mine")
 _SOURCES = ("from", "with", "without", "per", "by")
 _UNSAID = Mention("pronoun", "", modifiers=frozenset(["each"]))
@@ -193,7 +193,7 @@ def _is_equation(clause: Clause) -> bool:
     objects = _items(clause.objects)
     objects += _items(clause.after("at", "with")) if any(own.thing for own in objects) else []
     lists_parts = any(own.amount for own in objects) or sum(bool(own.thing) for own in objects) > 1
-    is_joined = not verb.form and clause.says("is", "are", ":") and not clause.says("now")
+    is_joined = not verb.form and clause.says("is", "are", ":") and not clause.says("now", "already")
     has_product = any(not own.thing or own.thing.countable for own in _items(clause.subjects))
     return (is_joined and has_product and lists_parts) or bool(clause.after("per"))
 

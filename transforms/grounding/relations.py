@@ -29,7 +29,8 @@ def relation_of(clause: Clause, time: Time) -> str:
         return "killed_by"
     is_carried = clause.has("held", "gone") or any(noun.role in ("inventory", "bag") for noun in clause.mentions)
     is_owned = verb.role == "hold" or (verb.word in ("", "do", "does", "did") and clause.has("have"))
-    is_filled = verb.role in ("store", "place") and any(own.role in ("inventory", "bag") for own in clause.subjects)
+    bags = [*clause.subjects, *(clause.after("at") if clause.is_passive and time != "asked" else [])]
+    is_filled = verb.role in ("store", "place") and any(own.role in ("inventory", "bag") for own in bags)
     if is_owned or is_filled or (is_carried and verb.role in ("", "act", "open")):
         was_once = clause.says("had", "was", "were", "been") and not clause.negated
         if time == "asked":
@@ -38,7 +39,8 @@ def relation_of(clause: Clause, time: Time) -> str:
     if verb.word in ("got", "get") and time != "asked":
         has_none = clause.has("no", "not", "nothing") and not clause.says("did", "never")
         return "hold" if is_carried or has_none or clause.says("still", "now") else "held_or_obtained"
-    if not verb.form and clause.says("down", "in place", "ground") and any(map(is_station, clause.direct)):
+    is_vague = not verb.form or (verb.role == "act" and verb.form == "past" and clause.has("subject"))
+    if is_vague and clause.says("down", "in place", "ground") and any(map(is_station, clause.direct)):
         return "place"
     if not verb.form and clause.says("down", "dead") and any(own.is_mob for own in clause.direct):
         return "kill"
@@ -106,14 +108,15 @@ def _of_deed(mention: Mention, thing: Thing, context: Context) -> str | None:
     if is_taken_out or (relation in ("place", "drop") and is_put_away):
         return "hold" if mention.denied and mention.before_verb else "known"
     # In "the leaves dropped a sapling" and "seeds drop", the player drops nothing.
-    if relation == "give" or (relation == "drop" and clause.subjects and not clause.has("subject")):
+    is_loot = clause.verb.word.startswith("drop") and clause.subjects and not clause.has("subject")
+    if relation == "give" or (relation == "drop" and is_loot):
         return None if mention.denied else "known" if mention.before_verb else "held_or_obtained"
     is_means = mention.before_verb and any(own.is_item for own in clause.objects)
     if is_means or clause.says("consumed"):
         return "known"
     # Planks that are cut or carved are made.
     if relation == "turn" or (clause.says("cut", "carved") and mention.words.endswith(("planks", "sticks"))):
-        return "craft"
+        return None if any(own.denied for own in clause.subjects) and not mention.denied else "craft"
     return "mine" if relation == "kill" and not thing.mob else relation
 
 

@@ -49,7 +49,7 @@ def _is_moved(mention: Mention, clause: Clause, verb: str) -> bool:
 def _screen_of(mention: Mention, clause: Clause, voice: Voice) -> Thing | None:
     is_moved = _is_moved(mention, clause, "open") or _is_moved(mention, clause, "close")
     if mention.role == "screen":
-        is_whole_view = mention.words in ("screen", "window", *["grid"] * (voice != "description"))
+        is_whole_view = mention.words in ("screen", "window", *["grid", "inventory grid"] * (voice != "description"))
         is_whole_view &= not (mention.denied or mention.has("a"))
         return None if is_whole_view or (mention.has("each") and not is_moved) else mention.thing
     if mention.role == "nothing":

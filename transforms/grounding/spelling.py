@@ -15,7 +15,8 @@ _REWRITES = [
         # Marks.
         ("", "[\u2018\u2019]", "'"),
         ("minecraft:", r"\bminecraft:", ""),
-        ("", r"\b(\d|two|three)[ -]?(?:x|\u00d7|by)[ -]?\1\b(?: (crafting |)grid)?", r"\2grid"),
+        ("", r"\b(2|two)[ -]?(?:x|\u00d7|by)[ -]?\1\b(?: inventory)?(?: crafting)?(?: grid)?", "inventory grid"),
+        ("", r"\b(\d|three)[ -]?(?:x|\u00d7|by)[ -]?\1\b(?: (crafting |)grid)?", r"\2grid"),
         ("", r"(?<=\d),(?=\d{3})|(?<=\d)x\b|\bx(?=\d)", ""),
         ("", r" - |[\u2013\u2014()]", " , "),
         ("", r"->|\u2192", " into "),

@@ -59,7 +59,9 @@ def _in_instruction(clause: Clause, before: Clause, last: Time | None) -> Time:
         return "planned" if last == "planned" or is_purpose or is_sought else "asked"
     if clause.link == "if":
         is_polite = before.says("see") or (clause.link_word == "if" and clause.says("can", "could"))
-        is_result = clause.link_word == "so that" and not clause.has("modal")
+        is_result = clause.link_word == "so that" and (
+            not clause.has("modal") or (clause.says("will") and clause.has("have"))
+        )
         return "asked" if is_polite or is_result or clause.link_word == "unless" else "planned"
     if _lies_beyond_the_task(clause, last):
         return "planned"
@@ -74,7 +76,8 @@ def _in_instruction(clause: Clause, before: Clause, last: Time | None) -> Time:
     # "The logs you cut" may have been cut before or in these steps.
     if clause.link == "relative" and clause.verb.form == "either" and not clause.has("have"):
         return "planned"
-    has_noun_first = bool(clause.subjects) and clause.has("be", "have") and clause.tokens[0].role != "have"
+    is_have_first = next((token.role for token in clause.tokens if token.role != "plain"), "") == "have"
+    has_noun_first = bool(clause.subjects) and clause.has("be", "have") and not is_have_first
     is_told = is_over or clause.says(*_PRESENT, "did") or clause.verb.form == "past" or clause.verb.role == "hold"
     is_stated = is_told and (clause.has("subject", "earlier") or has_noun_first) and not clause.says("be", "being")
     return "past" if is_stated else "asked"
@@ -127,7 +130,8 @@ def _in_thought(clause: Clause, last: Time | None) -> Time:
         # "Once the table is made" and "once made" look ahead, but "after I died" does not.
         is_finite = clause.has("subject") or clause.says("was", "were") or last == "past"
         is_over = verb.form in ("past", "either") and is_finite and not clause.says(*_PRESENT)
-        is_behind = (clause.link_word, verb.form) == ("after", "ing") and clause.says("that", "these", "those", "dying")
+        is_known = last == "past" or clause.says("that", "these", "those", "dying")
+        is_behind = (clause.link_word, verb.form) == ("after", "ing") and is_known
         return "past" if is_over or is_behind else "planned"
     if _is_order(clause):
         return "ongoing" if verb.form == "either" and not clause.has("later") else "planned"
@@ -137,8 +141,8 @@ def _in_thought(clause: Clause, last: Time | None) -> Time:
         return "planned" if verb.form == "ing" and verb.role in ("open", "close") else "past"
     if verb.form == "ing" and clause.says("been", "was", "were"):
         return "ongoing"
-    is_done = verb.form == "ing" and (clause.has("earlier") or (last == "past" and clause.link == "relative"))
-    return "past" if is_done else "planned"
+    is_done = clause.has("earlier") or (last == "past" and clause.link == "relative") or clause.has("me")
+    return "past" if verb.form == "ing" and is_done else "planned"
 
 
 def _is_passive_of_the_present(clause: Clause) -> bool:
@@ -165,7 +169,8 @@ def _is_general(clause: Clause) -> bool:
 
 def _is_note_to_self(clause: Clause, last: Time | None, voice: Voice) -> bool:
     """Tell whether a clause without a deed looks ahead, as "sticks next" and "two more logs" do."""
-    if clause.has("have", "held", "bag", "inventory", "earlier", "gone", "empty", "screen") and not _is_order(clause):
+    is_state = clause.has("have", "held", "bag", "inventory", "earlier", "gone", "empty", "screen")
+    if is_state and not (_is_order(clause) or clause.says("fit", "fits")):
         return False
     if voice != "reasoning":
         return clause.has("later") and not clause.says("first")

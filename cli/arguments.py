@@ -9,7 +9,7 @@ from ..schemas.errors import UsageError
 from .flags import add_flags
 
 # These read a release, so they need no workspace if they are given its location.
-ON_RELEASES = ("export",)
+ON_RELEASES = ("export", "query", "diff")
 _BEAM = ("settings", "runner")
 _SUITE_GROUPS = ("eval context and scaling", "played suites", "Fréchet Sequence Distance (FSD)", "eval qa")
 # Each command's summary, and its groups of flags.
@@ -19,6 +19,11 @@ _COMMANDS = {
     "plan": ("tell what a run would do and cost", "sources", "recipe", "llm", "qa", *_BEAM),
     **{name: (stage.help, *stage.flags, *_BEAM) for name, stage in STAGE_COMMANDS.items()},
     "export": ("convert a release for another trainer", "export", "runner"),
+    "query": ("run SQL on a release's tables", "query"),
+    "browse": ("search, watch and curate the corpus in a web browser", "browse"),
+    "exclude": ("keep play out of later releases, or bring it back", "exclude"),
+    "edit": ("correct one text by hand", "edit"),
+    "diff": ("tell what has changed between two releases, and why", "diff"),
     "train": ("train a tokenizer or a policy", "train", "tokenizer's training data", *_BEAM),
     "play": ("let the policy follow an instruction", "play", "settings"),
     "eval": ("score a model on a suite", "eval", *_SUITE_GROUPS, "llm", "settings"),
@@ -40,8 +45,11 @@ def parse(argv: list[str]) -> argparse.Namespace:
     split = argv.index("--") if "--" in argv else len(argv)
     arguments = parser().parse_args(argv[:split])
     arguments.beam_args = tuple(argv[split + 1 :])
+    if arguments.command == "diff" and not arguments.workspace:
+        arguments.release = arguments.after
     if arguments.command in ON_RELEASES and not (arguments.workspace or arguments.release):
-        raise UsageError(f"give -w WORKSPACE or --release PATH (see `omnijarvis {arguments.command} --help`)")
+        paths = "the paths of two releases" if arguments.command == "diff" else "--release PATH"
+        raise UsageError(f"give -w WORKSPACE or {paths} (see `omnijarvis {arguments.command} --help`)")
     if arguments.command in ("train", "eval"):
         # These two stand for settings of whichever model is trained.
         section = getattr(arguments, "model", "policy")
@@ -57,7 +65,7 @@ def parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     root.set_defaults(recipe=None, config=None, set=[])
-    root.set_defaults(tokenizer=None, run_id=None, dry_run=False, compact=False, release=None)
+    root.set_defaults(tokenizer=None, run_id=None, dry_run=False, compact=False, release=None, csv=False)
     root.add_argument("--version", action="version", version=f"omnijarvis {metadata.version('omnijarvis')}")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (summary, *groups) in _COMMANDS.items():
@@ -81,7 +89,8 @@ def _add_workspace_flag(command: argparse.ArgumentParser, name: str) -> None:
     default, meaning = "omnijarvis-demo" if name == "demo" else None, "The folder or bucket prefix for all output"
     if name in ON_RELEASES:
         command.add_argument("-w", "--workspace", metavar="W", help="The workspace whose releases are meant")
-        command.add_argument("--release", metavar="ID|PATH", help="Take this release, and not the workspace's latest")
+        if name != "diff":
+            command.add_argument("--release", metavar="ID|PATH", help="Take this release, and not the latest")
         return
     place = command.add_mutually_exclusive_group(required=not default)
     place.add_argument("-w", "--workspace", metavar="W", default=default, help=meaning)

@@ -26,7 +26,9 @@ from ..sources.pages import list_pages
 from ..training.loop.schedules import launched_ranks
 from ..training.runs import check_training
 from ..training.tokenizer.train import ensure_tokenizer, train_tokenizer
+from ..transforms.report.wording import where_line
 from ..transforms.text.kinds.own_field import own_fields
+from ..workspace.curation.conditions import check_condition, foresee_count
 from ..workspace.job import Job, Runner, SourceOptions
 from ..workspace.remembered import is_workspace, load_remembered, no_workspace, remember, revert_settings
 from ..workspace.status import show, status
@@ -42,6 +44,8 @@ _log = logging.getLogger(__name__)
 _CREATING = ("run", "plan", "ingest", "demo", "eval")
 _WRITING_TEXTS = ("run", "plan", *(name for name, stage in STAGES.items() if "llm" in stage.flags))
 _ON_ALL_STAGES = {"run": run, "plan": plan}
+# This is the address of a server, and the function that serves until it is interrupted.
+Serving = tuple[Result, Callable[[], None]]
 
 
 def _with_models(job: Job, arguments: Namespace) -> Result:
@@ -52,17 +56,33 @@ def _with_models(job: Job, arguments: Namespace) -> Result:
     return {"train": train, "eval": evaluate, "play": play, "ask": ask}[arguments.command](job, arguments)
 
 
+def _with_tables(job: Job, arguments: Namespace) -> Result:
+    from .curation import diff, edit, exclude, query
+
+    return {"query": query, "diff": diff, "exclude": exclude, "edit": edit}[arguments.command](job, arguments)
+
+
+def _browse(job: Job, arguments: Namespace) -> Serving:
+    from .browser.server import listen
+
+    if not is_workspace(job.workspace):
+        raise no_workspace(job.workspace)
+    return listen(job.workspace, arguments.release, arguments.port)
+
+
 # Of these, only the demo remembers its settings: what is tried out must not become what the corpus is made with.
 _OTHERS: dict[str, Callable[[Job, Namespace], Result]] = {
     "demo": lambda job, arguments: demo(job, arguments.episodes, agent=arguments.agent),
     **dict.fromkeys(("eval", "play", "ask"), _with_models),
     "prune": lambda job, arguments: prune(job, arguments.keep, arguments.also, delete=arguments.yes),
+    **dict.fromkeys(("exclude", "edit"), _with_tables),
     "status": lambda job, _: status(job),
     "show": lambda job, arguments: show(job, arguments.recording, arguments.frames),
 }
+_ON_RELEASES = {"export": releases.export, "query": _with_tables, "diff": _with_tables}
 
 
-def execute(arguments: Namespace) -> Result:
+def execute(arguments: Namespace) -> Result | Serving:
     command = arguments.command
     if command == "prompts":
         return copy_prompts(Path(arguments.folder))
@@ -80,9 +100,9 @@ def execute(arguments: Namespace) -> Result:
     if command == "validate" and arguments.release:
         return validate_release(replace(job, settings=configure(job.settings, arguments)))
     try:
-        if command in releases.COMMANDS:
-            return releases.COMMANDS[command](job, arguments)
-        return _in_workspace(job, arguments)
+        if command in _ON_RELEASES:
+            return _ON_RELEASES[command](job, arguments)
+        return _browse(job, arguments) if command == "browse" else _in_workspace(job, arguments)
     except DamagedError as error:
         raise with_advice(job.workspace, error, next(iter(error.causes))) from None
 
@@ -91,7 +111,7 @@ def _in_workspace(job: Job, arguments: Namespace) -> Result:
     workspace, command = job.workspace, arguments.command
     new = not is_workspace(workspace)
     # With a release or a policy from elsewhere, a new folder will do.
-    brought = arguments.release or getattr(arguments, "policy", None)
+    brought = getattr(arguments, "policy", None) or (arguments.release and command in ("train", "eval"))
     if new and command not in _CREATING and not brought:
         raise no_workspace(workspace)
     remembered = load_remembered(workspace).settings
@@ -120,6 +140,8 @@ def _carry_out(job: Job, arguments: Namespace) -> Result:
     if command == "import":
         file = Path(arguments.file).expanduser()
         return import_annotations(job, file, arguments.credit, remove=arguments.remove_credited)
+    if command in ("run", "pack") and job.settings.corpus.where != job.remembered.corpus.where:
+        _announce_condition(job)
     if command in _ON_ALL_STAGES:
         result = _ON_ALL_STAGES[command](job)
         if command == "run" and not job.settings.corpus.by_goals:
@@ -128,6 +150,11 @@ def _carry_out(job: Job, arguments: Namespace) -> Result:
     function = STAGES[command].run if command in STAGES else functools.partial(_with_models, arguments=arguments)
     # The processes of `torchrun` cannot stop and go on together.
     return with_repairs(job, function) if launched_ranks().size == 1 else function(job)
+
+
+def _announce_condition(job: Job) -> None:
+    if job.settings.corpus.where and (count := foresee_count(job.workspace, job.settings.corpus)):
+        _log.info("Of the play so far, %s", where_line(count))
 
 
 def _check(settings: Settings, remembered: Settings, command: str) -> None:
@@ -145,6 +172,8 @@ def _check(settings: Settings, remembered: Settings, command: str) -> None:
         list_pages(settings.qa.pages)
     if settings.corpus.by_goals and settings.llm.on_fault == "drop":
         raise UsageError("llm.on_fault=drop does not go with corpus.cut=goals, since a quest needs all its parts")
+    if settings.corpus.where and settings.corpus != remembered.corpus:
+        check_condition(settings.corpus)
     check_training(settings)
     if settings.gate != remembered.gate:
         check_settings(settings)

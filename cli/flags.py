@@ -19,6 +19,12 @@ def natural(text: str) -> int:
     return 0 if text == "0" else positive(text)
 
 
+def port(text: str) -> int:
+    if (number := natural(text)) >= 2**16:
+        raise argparse.ArgumentTypeError(f"{text!r} is no port: they end at 65535")
+    return number
+
+
 def _flag(usage: str, meaning: str, **options: Any) -> _Flag:
     """Describe a flag by its usage. One without a value is a switch, and the value `N` is a positive number."""
     name, _, value = usage.partition(" ")
@@ -47,6 +53,7 @@ _SIZE = [
     _flag("--release ID|PATH", "Learn from this release, and not from the latest or from the workspace's trunks"),
 ]
 _POLICY = _flag("--policy ID|PATH", "Use this policy instead of the current one")
+_INSPECTED = _flag("--release ID", "Take the samples of this release or pack, and not those of the latest release")
 _PYTHON = _flag("--python PATH", "The Python interpreter in which MineRL or MineStudio is installed")
 _SUITES = "tokenizer, context, scaling, crafter, atomic, programmatic, creative, fsd, qa, or a suite's TOML file"
 
@@ -162,6 +169,33 @@ GROUPS: dict[str, list[_Flag]] = {
         _flag("--out FOLDER", "The folder or bucket prefix to write into", required=True),
         _flag("--actions", "How the assistant acts in a conversation: by behaviour tokens (default), or by spelling "
               "its keys and mouse moves", choices=["tokens", "text"]),
+    ],
+    "query": [
+        _flag("sql SQL", "One SELECT on the tables samples, steps, events, actions, questions and trunks"),
+        _flag("--csv", "Print the rows as CSV"),
+    ],
+    "browse": [
+        _flag("--port N", "Listen on this port, or with 0 on a free one (default: 8765)", type=port, default=8765),
+        _INSPECTED,
+    ],
+    "exclude": [
+        _flag("names KEY", "A sample's key, a quest's id, a recording or a player", nargs="*"),
+        _flag("--where SQL", "Exclude each sample that meets this condition", default=""),
+        _flag("--reason TEXT", "Why it is excluded. With --undo, bring back what has this reason", default=""),
+        _flag("--undo", "Bring it back"),
+        _INSPECTED,
+    ],
+    "edit": [
+        _flag("key KEY", "The sample's key"),
+        _flag("kind KIND", "instruction, memory, caption, thought, or a field of your own"),
+        _flag("text TEXT", "The new text", nargs="?"),
+        _flag("--step N", "The step whose text it is, counted from 0", type=natural),
+        _flag("--undo", "Take the edit back"),
+        _INSPECTED,
+    ],
+    "diff": [
+        _flag("before BEFORE", "A release's id or path (default: the one before the latest)", nargs="?"),
+        _flag("after AFTER", "The release to compare it with (default: the latest)", nargs="?"),
     ],
     "prompts": [_flag("folder FOLDER", "Where to put the copies. Files that are there already stay as they are")],
 }  # fmt: skip

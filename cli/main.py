@@ -31,14 +31,18 @@ def invoke(argv: list[str]) -> int:
         from .summaries import summarise
 
         result = execute(arguments)
+        # A server's address is printed before it begins to serve.
+        result, serve = result if isinstance(result, tuple) else (result, None)
     except KeyboardInterrupt:
         return _fail(argv, "interrupted: run the same command to go on from here", _INTERRUPTED)
     except (OmnijarvisError, OSError) as error:
         known = for_user(error)
         return _fail(argv, str(known), known.exit_status, **known.details)
     if launched_ranks().leader:
-        lines = [json.dumps(result)] if arguments.json else map(_printable, summarise(arguments.command, result))
-        print("\n".join(lines))
+        summary = summarise(arguments.command, result, as_csv=arguments.csv)
+        print("\n".join([json.dumps(result)] if arguments.json else map(_printable, summary)), flush=bool(serve))
+    if serve:
+        serve()
     return 0 if _passed(result) else 1
 
 

@@ -16,6 +16,3 @@ def export(job: Job, arguments: Namespace) -> Result:
         raise UsageError("--actions does not go with `export lerobot`, which always has the actions and the tokens")
     release = open_release(job.workspace, arguments.release)
     return export(job, release, arguments.format, open_store(arguments.out), arguments.actions or "tokens")
-
-
-COMMANDS = {"export": export}

@@ -21,6 +21,8 @@ from ..transforms.recordings.output_keys import was_tried
 from ..transforms.recordings.pending import Pending, Rules, is_resized, resizing_note
 from ..transforms.recordings.selection import listing_passes
 from ..workspace.catalog import CatalogView, joined
+from ..workspace.curation.conditions import foresee_count
+from ..workspace.curation.files import load_exclusions
 from ..workspace.job import Job
 from ..workspace.selection import matching
 from ..workspace.tokenizers import current_tokenizer, require_tokenizer
@@ -35,7 +37,7 @@ class _Outlook:
     """This adds up what the batches of a survey tell."""
 
     def __init__(self, job: Job, found: Survey) -> None:
-        self._wanted, self._rules = job.settings.corpus, found.rules
+        self._wanted, self._rules, self._exclusions = job.settings.corpus, found.rules, load_exclusions(job.workspace)
         # The recordings to read, and for each whether its texts are still to be paid for.
         self.new, self.unpaid = SpooledList(Listing), list[bool]()
         # The ids of the ingested recordings that stay as they are.
@@ -53,7 +55,8 @@ class _Outlook:
         for listing in (listing for listing in distinct if listing.complete):
             self.new.append(listing)
             # Only what the corpus selects gets texts. A new recording's events are not known yet.
-            self.unpaid.append(listing.video not in paid_for and listing_passes(listing, self._wanted))
+            is_wanted = listing_passes(listing, self._wanted) and not self._exclusions.cover(listing.id)
+            self.unpaid.append(is_wanted and listing.video not in paid_for)
         again = {new.listing.id for new in pending if new.before} - {new.listing.id for new in upgraded}
         self.kept.extend(entry.id for entry in ingested if entry.id not in again)
         logs = {entry.listing.log for entry in ingested}
@@ -84,7 +87,7 @@ def plan(job: Job) -> PlanResult:
         warnings.append(resizing_note(resized, job.settings.ingest))
     for warning in warnings:
         _log.warning("%s", warning)
-    return PlanResult(
+    result = PlanResult(
         up_to_date=not outlook.counts["pending"] and _is_up_to_date(job, outlook.catalog),
         listed=outlook.counts["listed"],
         selected=outlook.counts["selected"],
@@ -100,6 +103,9 @@ def plan(job: Job) -> PlanResult:
             job, SpooledList(Entry, (match.entry for match in known)), compress(ahead.ticks, outlook.unpaid)
         ),
     )
+    if job.settings.corpus.where and (count := foresee_count(job.workspace, job.settings.corpus)):
+        result.where = count
+    return result
 
 
 def _twins(ingested: list[Entry], pending: list[Pending]) -> dict[str, Entry]:

@@ -221,6 +221,9 @@ class Pack(Document):
     packed: dict[str, PackedShard]
     # Fingerprint of all that its interaction shards were planned from.
     basis: str = ""
+    # The keys of the tables in which corpus.where was looked up, and of the search for near-duplicates.
+    candidates: list[str] = []
+    search: str = ""
 
     def __post_init__(self) -> None:
         if len(self.packed) != len(self.manifest.shards):

@@ -31,6 +31,8 @@ class RecordingAccount(msgspec.Struct, frozen=True, omit_defaults=True):
     # With corpus.cut = "goals": the first recording of its session, and how it follows the one before it there.
     session: str = ""
     join: str = ""
+    # So many of its samples were kept out by exclusions or by corpus.where.
+    curated: int = 0
 
     @property
     def packed_lines(self) -> int:

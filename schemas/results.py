@@ -114,6 +114,14 @@ class QaResult(Spending, StageResult):
     unanswered: int
 
 
+class WhereCount(Result):
+    """So many `samples` of the `candidates` meet `corpus.where`. They hold so many `hours` of play."""
+
+    samples: int
+    candidates: int
+    hours: float
+
+
 class PackResult(StageResult):
     """A piece of work is a shard. `samples` and `validation_samples` count interaction samples."""
 
@@ -123,6 +131,7 @@ class PackResult(StageResult):
     qa_samples: int
     bytes: int
     play_trunks: int | None = None
+    where: WhereCount | None = None
 
 
 class FailedCheck(Result):
@@ -200,6 +209,7 @@ class PlanResult(LlmEstimate):
     download_bytes: int
     disk_bytes: int
     estimated_from: str
+    where: WhereCount | None = None
 
 
 class DryRunResult(Result):
@@ -277,6 +287,70 @@ class ImportResult(Result):
     rejected: dict[str, int]
     examples: list[RejectedAnnotation]
     removed: int
+
+
+class QueryResult(Result):
+    """Each of the `rows` has a key for each of the `columns`. A number that is not finite is null."""
+
+    release: str
+    columns: list[str]
+    rows: list[dict[str, Any]]
+
+
+class CurationResult(Result):
+    """So many lines were `added` to the file at `path`, or `removed`. The new ones affect so many `samples`."""
+
+    path: str
+    added: int
+    removed: int
+    samples: int
+
+
+class GoalChange(Result):
+    """These are the numbers of a goal's quests, and its shares of all quests."""
+
+    goal: str
+    before: int
+    after: int
+    share_before: float
+    share_after: float
+
+
+class SampleChange(Result):
+    """`change` is `added`, `removed` or `changed`. `instruction_before` is there only if it was another."""
+
+    change: str
+    reasons: list[str]
+    key: str
+    recording: str
+    first_tick: int
+    last_tick: int
+    instruction: str
+    instruction_before: str | None = None
+
+
+class DiffResult(Result):
+    """The counts are of interaction samples. `settings` has the two values of each that differs."""
+
+    before: str
+    after: str
+    added: int
+    removed: int
+    changed: int
+    unchanged: int
+    reasons: dict[str, dict[str, int]]
+    examples: list[SampleChange]
+    settings: dict[str, list[Any]]
+    goals: list[GoalChange]
+    questions_added: int
+    questions_removed: int
+
+
+class BrowseResult(Result):
+    """This is printed as soon as the server listens."""
+
+    url: str
+    release: str
 
 
 class PromptsResult(Result):

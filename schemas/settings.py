@@ -118,6 +118,8 @@ class CorpusSettings(Filter, frozen=True):
     step_fields: FieldNames = ()
     sample_fields: FieldNames = ()
     frames: bool = False
+    where: str = ""
+    near_duplicates: bool = False
 
     @property
     def by_goals(self) -> bool:

@@ -35,8 +35,8 @@ _PLACES: _Columns = {"json_at": _SPAN, "image_at": _SPAN}
 _EACH_TICK = {"tick": pa.int32(), "buttons": pa.int32(), "pitch": pa.float64(), "yaw": pa.float64(), "menu": pa.bool_()}
 # `pack` adds these, from the trunks and from the tar file that it writes.
 _ADDED: dict[str, _Columns] = {
-    "samples": _SCORES | _PLACES,
-    "steps": _SCORES,
+    "samples": _SCORES | {"duplicate_share": pa.float64(), "duplicate_of": _TEXT} | _PLACES,
+    "steps": _SCORES | {"duplicate_of": _TEXT},
     "actions": {name: pa.list_(kind) for name, kind in _EACH_TICK.items()},
     "questions": _PLACES,
     "trunks": _PLACES,
@@ -49,13 +49,18 @@ TABLES_OF = {
     "play": ("trunks",),
 }
 TABLES = tuple(_FROM_SHARDS)
+# These describe the interaction samples without their actions. A condition that selects samples may use them.
+SELECTABLE = ("samples", "steps", "events")
+# In a query, each table has the path of a row's shard under this name.
+SHARD_COLUMN = "shard"
 
 
 def schema_of(table: str, settings: CorpusSettings, *, from_shards_only: bool = False) -> pa.Schema:
-    """Return a table's schema, with a column for each of the user's own fields."""
-    own = {"samples": settings.sample_fields, "steps": settings.step_fields}.get(table, ())
-    added = _ADDED.get(table, {})
-    for name in (_FROM_SHARDS[table] | added).keys() & own:
-        raise UsageError(f"the own field {name!r} needs another name: the table `{table}` has such a column already")
+    """Return a table's schema, with columns for each of the user's own fields and for its writer."""
+    fields = {"samples": settings.sample_fields, "steps": settings.step_fields}.get(table, ())
+    own, added = [name for field in fields for name in (field, f"{field}_writer")], _ADDED.get(table, {})
+    for name in own:
+        if name in (*_FROM_SHARDS[table], *added, SHARD_COLUMN) or own.count(name) > 1:
+            raise UsageError(f"an own field needs another name: the table `{table}` has such a column as {name!r}")
     columns = _FROM_SHARDS[table] | dict.fromkeys(own, _TEXT) | ({} if from_shards_only else added)
     return pa.schema(columns, metadata={"format": "1"} | ({"buttons": ",".join(BUTTONS)} if table == "actions" else {}))

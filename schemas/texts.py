@@ -9,6 +9,8 @@ from .stored import Document
 from .trunks import Event, Tally, Trunk
 
 RULES = "rules"
+# The writer of a text that was corrected by hand.
+USER = "user"
 # The writer of an imported text is this and the name of its source.
 IMPORTED = "imported: "
 # These kinds of text have fields of their own in a sample, and a policy can learn from them.
@@ -39,7 +41,7 @@ class Window(msgspec.Struct, frozen=True):
 
 class Text(msgspec.Struct, frozen=True):
     text: str
-    # `rules`, the name of a model, or IMPORTED and a source.
+    # RULES, USER, the name of a model, or IMPORTED and a source.
     writer: str = RULES
 
 

@@ -16,6 +16,11 @@ IMPORTED = "imported"
 CUTS = "cuts"
 LINKS = "cuts/links.json"
 
+EXCLUSIONS = "curation/exclusions.jsonl"
+EDITS = "curation/edits.jsonl"
+CANDIDATES = "candidates"
+DUPLICATES = "duplicates"
+
 TOKENIZERS = "tokenizers"
 CURRENT_TOKENIZER = "tokenizers/current.json"
 TOKENIZER_FILES = ("model.safetensors", "config.json")
@@ -65,6 +70,7 @@ trunk_table = _named(TRUNKS, ".parquet")
 trunk_media = _named(TRUNKS, ".tar")
 trunk_marker = _named(TRUNKS, ".json")
 cut = _named(CUTS, ".json")
+duplicates = _named(DUPLICATES, ".json")
 tokenizer = _named(TOKENIZERS)
 policy = _named(POLICIES)
 training = _named(TRAINING)
@@ -95,6 +101,10 @@ def trunk_files(key: str) -> tuple[str, str, str]:
 
 def shard_table(key: str, table: str) -> str:
     return f"{SHARDS}/{key}.{table}.parquet"
+
+
+def candidates(key: str, table: str) -> str:
+    return f"{CANDIDATES}/{key}.{table}.parquet"
 
 
 def tokens(tokenizer_id: str, key: str) -> str:

@@ -20,13 +20,13 @@ from ..schemas.trunks import Span
 from ..transforms.corpus.counting import action_counts
 from ..transforms.corpus.play import play_key, play_trunks
 from ..transforms.corpus.samples import texts_of
-from ..transforms.corpus.scores import Inputs, inputs_of, scored_rows
+from ..transforms.corpus.scores import Inputs, scored_rows
 from ..transforms.corpus.sharding import PlannedShard, ShardInputs, ToPack, sample_key
 from ..transforms.corpus.tables import rows_of
 from ..transforms.qa.assembly import key_of
 from ..transforms.video.pictures import stack_observations
 from . import layout
-from .samples import Assembled, assemble_samples
+from .samples import Assembled, assemble_samples, tabled_inputs
 from .shard_writing import Packed, Totals, write_shard
 from .shards import keep_if_intact
 from .stores import Store
@@ -55,6 +55,8 @@ class DraftPlace(msgspec.Struct, frozen=True, array_like=True):
 class QaShard(msgspec.Struct, frozen=True, tag=True):
     key: str
     part: QaPart
+    # The keys of its decisions whose play is not packed.
+    without: list[str]
 
 
 class PlayShard(msgspec.Struct, frozen=True, tag=True):
@@ -100,7 +102,9 @@ def draft_samples(
 
     def drafts_of(own: list[Wanted]) -> list[tuple[Wanted, _Draft]]:
         try:
-            recording = msgspec.structs.replace(own[0].sample, windows=[each.sample.windows[0] for each in own])
+            windows = [each.sample.windows[0] for each in own]
+            edits = [edit for each in own for edit in each.sample.edits]
+            recording = msgspec.structs.replace(own[0].sample, windows=windows, edits=edits)
             samples = assemble_samples(workspace, inputs, recording)
             return [(each, _draft_of(recording, sample)) for each, sample in zip(own, samples, strict=True)]
         except DamagedError as error:
@@ -124,7 +128,7 @@ def _draft_of(recording: ToPack, assembled: Assembled) -> _Draft:
     sample, trunks = assembled.sample, assembled.window.trunks
     writers = Counter(text.writer for text in texts_of(sample) if text.text or text.kind in CORE_TEXTS)
     totals = Totals(len(sample.steps), sum(step.ticks for step in sample.steps), writers, action_counts(trunks))
-    observations, inputs = [trunk.observation for trunk in trunks], list(map(inputs_of, trunks))
+    observations, inputs = [trunk.observation for trunk in trunks], tabled_inputs(recording, assembled)
     return _Draft(sample, recording.split, recording.key, observations, inputs, totals)
 
 
@@ -148,22 +152,24 @@ def write_window_shard(
 
 def write_whole_shard(workspace: Store, inputs: ShardInputs, shard: WholeShard) -> PackedShard | None:
     if isinstance(shard, QaShard):
-        return write_shard(workspace, shard.key, shard.part.subset, inputs.columns, _pairs(workspace, shard.part))
+        return write_shard(workspace, shard.key, shard.part.subset, inputs.columns, _pairs(workspace, shard))
     trunks = (trunk for recording in shard.recordings for trunk in _trunks(workspace, inputs, recording))
     return write_shard(workspace, shard.key, "play", inputs.columns, trunks)
 
 
-def _pairs(workspace: Store, part: QaPart) -> Iterator[Packed]:
+def _pairs(workspace: Store, shard: QaShard) -> Iterator[Packed]:
     def packed(entry: QaEntry) -> Packed:
         key, image = key_of(entry.sample), workspace.read(entry.file, entry.span) if entry.file else None
-        return Packed(key, msgspec.json.encode(entry.sample), image, rows_of(key, part.split, entry.sample))
+        return Packed(key, msgspec.json.encode(entry.sample), image, rows_of(key, shard.part.split, entry.sample))
 
-    yield from workspace.map(packed, workspace.require(layout.qa_block(part.key), QaBlock).entries)
+    entries, without = workspace.require(layout.qa_block(shard.part.key), QaBlock).entries, set(shard.without)
+    yield from workspace.map(packed, (entry for entry in entries if key_of(entry.sample) not in without))
 
 
 def _trunks(workspace: Store, inputs: ShardInputs, recording: ToPack) -> Iterator[Packed]:
     """The frames are copied as they are stored, so they lose nothing more."""
-    trunks, media = list(play_trunks(assemble_samples(workspace, inputs, recording))), layout.trunk_media(recording.key)
+    samples = ((own.key, own.window, own.sample) for own in assemble_samples(workspace, inputs, recording))
+    trunks, media = list(play_trunks(samples)), layout.trunk_media(recording.key)
     strips = workspace.map(lambda trunk: workspace.read(media, trunk[1]), trunks)
     for (trunk, _), strip in zip(trunks, strips, strict=True):
         key = play_key(trunk)

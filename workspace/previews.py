@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..schemas.corpus import Sample
-from ..schemas.errors import DamagedError, NewerFormatError, OmnijarvisError
+from ..schemas.errors import DamagedError, OmnijarvisError
 from ..schemas.qa import QaSample
 from ..schemas.quality import RecordingAccount, Verdict
 from ..schemas.trunks import FRAME_SIZE, Span, Trunk
@@ -26,7 +26,7 @@ from . import layout
 from .catalog import CatalogView
 from .checks import PackState, load_rows
 from .stores import Store
-from .trunks import read_frames, read_trunks
+from .trunks import read_frames, trunks_by_first_tick
 
 # The rest of a report's 30 MB is left for its page and the Data Docs.
 MEDIA_BYTES = 20_000_000
@@ -40,6 +40,8 @@ class _Play(NamedTuple):
     recording: str
     key: str
     trunk: Trunk
+    sample_key: str
+    step: int
 
 
 class _Row(NamedTuple):
@@ -64,7 +66,10 @@ class Previews:
         catalog: CatalogView,
     ) -> None:
         self._workspace, self._state, self._verdict, self._catalog = workspace, state, verdict, catalog
-        self._accounts, self._trunks = accounts, functools.lru_cache(32)(self._read_trunks)
+        self._accounts, self._trunks = (
+            accounts,
+            functools.lru_cache(32)(functools.partial(trunks_by_first_tick, workspace)),
+        )
         # The pictures and clips, by their paths in the report.
         self.media: dict[str, bytes] = {}
 
@@ -82,7 +87,7 @@ class Previews:
             rows = owners(table["codes"])
             row = _rows_of(shard, table.slice(rows[position], 1))[0]
             sample = parse(self._member(row, row.json_at), Sample)[0]
-            return sample and self._play(sample, position - int(np.searchsorted(rows, rows[position])))
+            return sample and self._play(row.key, sample, position - int(np.searchsorted(rows, rows[position])))
 
         def each_shard() -> Iterator[NDArray[np.int64]]:
             return (flat(table["codes"]) for table in self._tables(every_shard, "codes"))
@@ -94,9 +99,9 @@ class Previews:
             clips.append(list(filter(None, map(self._atlas_clip, plays[:_CLIPS_A_CODE]))))
         return profiles, clips
 
-    def samples(self) -> list[previews.SamplePreview]:
+    def samples(self, atlas: Sequence[Sequence[previews.AtlasClip]]) -> list[previews.SamplePreview]:
         samples, steps = [], 0
-        for row in self._chosen("interaction", _SAMPLES):
+        for row in self._chosen("interaction", _SAMPLES, [clips[0].key for clips in atlas if clips]):
             samples.append(self._sample(row))
             steps += len(samples[-1].steps)
             if len(samples) == _SAMPLES or steps >= _STEPS or self._room() < MEDIA_BYTES // 20:
@@ -123,13 +128,13 @@ class Previews:
         failed = [*self._verdict.failed("error"), *self._verdict.failed("warning")]
         return list(dict.fromkeys(key for outcome in failed for key in outcome.keys[:_NAMED]))[: _SAMPLES // 2]
 
-    def _chosen(self, kind: str, each_category: int) -> list[_Row]:
-        """Return the rows that the gate names, and enough others to have so many of each category.
+    def _chosen(self, kind: str, each_category: int, wanted: Sequence[str] = ()) -> list[_Row]:
+        """Return the rows that the gate names or that are `wanted`, and enough others for so many of each category.
 
         A key is a hash, so the lowest are a random choice that changes little over time.
         """
         shards = [number for number, shard in enumerate(self._state.pack.manifest.shards) if shard.kind == kind]
-        ranks, chosen = {key: rank for rank, key in enumerate(self._named())}, list[_Row]()
+        ranks, chosen = {key: rank for rank, key in enumerate(dict.fromkeys([*self._named(), *wanted]))}, list[_Row]()
         for shard, table in zip(shards, self._tables(shards, *_Row._fields[1:]), strict=True):
             rows = sorted([*chosen, *_rows_of(shard, table)], key=lambda row: (ranks.get(row.key, len(ranks)), row.key))
             seen, chosen = Counter[str](), []
@@ -146,7 +151,7 @@ class Previews:
         pictures, aspect = previews.pictures_of(self._member(row, row.image_at), len(sample.steps))
         views = []
         for number in range(min(len(sample.steps), self._state.pack.manifest.settings.window)):
-            play, picture = self._play(sample, number), self._add("jpg", pictures[number] if pictures else None)
+            play, picture = self._play(key, sample, number), self._add("jpg", pictures[number] if pictures else None)
             timeline = previews.timeline_of(play.trunk) if play else {}
             views.append(previews.StepView(picture, play and self._clip(play), timeline))
         entry = self._catalog.find(sample.recording)
@@ -163,24 +168,18 @@ class Previews:
             return None
         pictures, aspect = previews.pictures_of(jpeg, 1)
         picture = self._add("jpg", next(iter(pictures), None))
-        return previews.AtlasClip(clip, picture or "", aspect, play.recording, play.trunk.ticks[0])
+        first_tick, in_menu = play.trunk.ticks[0], 2 * sum(play.trunk.gui) > len(play.trunk.gui)
+        return previews.AtlasClip(
+            clip, picture or "", aspect, play.recording, first_tick, in_menu, play.sample_key, play.step
+        )
 
     def _member(self, row: _Row, span: dict[str, int]) -> bytes:
         return self._workspace.read(self._state.shards[row.shard].key, Span(**span)) if span["size"] else b""
 
-    def _play(self, sample: Sample, step: int) -> _Play | None:
+    def _play(self, sample_key: str, sample: Sample, step: int) -> _Play | None:
         key = (account := find_by_id(self._accounts, sample.recording)) and account.key
         trunk = self._trunks(key).get(sample.steps[step].first_tick) if key else None
-        return _Play(sample.recording, key, trunk) if key and trunk else None
-
-    def _read_trunks(self, key: str) -> dict[int, Trunk]:
-        """Return the trunks by their first ticks, or none if they are lost: a broken pack needs its report most."""
-        try:
-            return {trunk.ticks[0]: trunk for trunk in read_trunks(self._workspace, key)}
-        except NewerFormatError:
-            raise
-        except (FileNotFoundError, OmnijarvisError):
-            return {}
+        return _Play(sample.recording, key, trunk, sample_key, step) if key and trunk else None
 
     def _clip(self, play: _Play) -> str | None:
         name = f"media/{play.key}-{play.trunk.ticks[0]}.mp4"

@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-from ..schemas.corpus import Latest, Manifest
+from msgspec.structs import astuple, replace
+
+from ..schemas.corpus import Latest, Manifest, Pack, Shard
 from ..schemas.errors import OmnijarvisError, UsageError
 from . import layout
 from .stores import Store, open_store
@@ -25,6 +27,26 @@ def open_release(workspace: Store, name: str | None) -> Release:
     if (manifest := folder.load(layout.MANIFEST, Manifest)) is None:
         raise UsageError(f"{folder.root} is not a release: it has no {layout.MANIFEST}")
     return Release(folder, manifest)
+
+
+class _PackedShard(Shard, frozen=True):
+    def table_path(self, table: str) -> str:
+        return layout.shard_table(self.stem, table)
+
+
+def unpublished_pack(workspace: Store) -> Release | None:
+    """Open the workspace's pack as if it were a release, unless it is one."""
+    if (pack := workspace.load(layout.PACK, Pack)) is None or workspace.exists(layout.manifest(pack.manifest.id)):
+        return None
+    shards = [_PackedShard(layout.shard(key), *astuple(shard)[1:]) for key, shard in pack.shards()]
+    return Release(workspace, replace(pack.manifest, shards=shards))
+
+
+def open_to_inspect(workspace: Store, name: str | None) -> Release:
+    """Open a release, or else the pack if it is named or there is no release: it may have failed the gate."""
+    is_wanted = latest_release(workspace) is None if name is None else RELEASE_ID.fullmatch(name)
+    pack = unpublished_pack(workspace) if is_wanted else None
+    return pack if pack and name in (None, pack.manifest.id) else open_release(workspace, name)
 
 
 def require_play(release: Release) -> None:

@@ -9,10 +9,13 @@ from ..runtime.spooled import SpooledList
 from ..schemas.errors import SettingsRefused
 from ..schemas.recordings import Entry
 from ..schemas.settings import Filter
+from ..transforms.corpus.counting import Identified
 from ..transforms.recordings.selection import has_event, passes
 from .catalog import CatalogView, usable_recordings
+from .curation.files import load_exclusions
 from .job import Job
 from .recording_cache import cached_per_recording
+from .stores import Store
 from .trunks import read_events
 
 
@@ -59,3 +62,10 @@ def select(job: Job, section: str, catalog: CatalogView | None = None) -> Sequen
 def corpus_recordings(job: Job, catalog: CatalogView | None = None) -> Sequence[Entry]:
     """Return the recordings that get tokens and texts, so that none are paid for that no sample would hold."""
     return SpooledList(Entry, (match.entry for match in select(job, "corpus", catalog)))
+
+
+def not_excluded(workspace: Store, recordings: Sequence[Identified]) -> Sequence[Identified]:
+    """Leave out the recordings that the user has excluded whole."""
+    if not (recordings and (exclusions := load_exclusions(workspace))):
+        return recordings
+    return SpooledList(type(recordings[0]), (own for own in recordings if not exclusions.cover(own.id)))

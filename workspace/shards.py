@@ -5,13 +5,14 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from ..schemas.checksums import sha256_of
+from ..schemas.checksums import MISMATCH, sha256_of
 from ..schemas.corpus import Manifest, Pack, PackedShard, Shard
-from ..schemas.errors import OmnijarvisError
+from ..schemas.errors import DamagedError, OmnijarvisError
 from ..schemas.quality import Accounts, RecordingAccount
 from . import layout
 from .job import Job
 from .long_documents import read_long
+from .releases import Release
 from .stores import File, Store
 
 
@@ -84,3 +85,12 @@ def read_accounts(store: Store, key: str, manifest: Manifest) -> Sequence[Record
         if sha256_of(file) == manifest.accounts:
             return read_long(file, Accounts, "recordings", RecordingAccount, store.locate(key))[1]
     return None
+
+
+def accounts_of(release: Release) -> Sequence[RecordingAccount]:
+    """Return the accounts of a release, or of a pack that was opened as one."""
+    folder, manifest = release
+    for key in (layout.RECORDINGS, layout.accounts(manifest.accounts)):
+        if (accounts := read_accounts(folder, key, manifest)) is not None:
+            return accounts
+    raise DamagedError({folder.locate(layout.RECORDINGS): MISMATCH})

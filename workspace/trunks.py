@@ -56,6 +56,14 @@ def read_trunks(workspace: Store, key: str, rows: slice = ALL) -> list[Trunk]:
     return read_rows(workspace, layout.trunk_table(key), TRUNKS, Trunk, rows)
 
 
+def trunks_by_first_tick(workspace: Store, key: str) -> dict[int, Trunk]:
+    """Return none if the trunks are lost or damaged, since a sample can be shown without them."""
+    try:
+        return {trunk.ticks[0]: trunk for trunk in read_trunks(workspace, key)}
+    except (FileNotFoundError, DamagedError):
+        return {}
+
+
 def read_events(workspace: Store, key: str) -> list[list[Event]]:
     """Return each trunk's events, in order."""
     return [row.events for row in read_rows(workspace, layout.trunk_table(key), TRUNKS, _Events)]

@@ -3,7 +3,7 @@
 from rich.filesize import decimal as size
 
 from ...schemas import results
-from ...transforms.report.wording import TINY_NOTE
+from ...transforms.report.wording import TINY_NOTE, where_line
 from .words import Lines, Summaries, count, holdings, reasons, spending_line
 
 
@@ -79,6 +79,8 @@ def _qa(result: results.QaResult) -> Lines:
 def _pack(result: results.PackResult) -> Lines:
     samples = f"{count(result.samples, 'sample')} ({result.validation_samples:,} for validation)"
     yield f"{work_line(result, 'shard')}: {samples}, {count(result.qa_samples, 'QA pair')}, {size(result.bytes)}"
+    if result.where:
+        yield where_line(result.where)
     if result.play_trunks:
         yield f"The subset `play` has {count(result.play_trunks, 'trunk')} with all frames and actions."
 

@@ -9,7 +9,7 @@ from rich.filesize import decimal as size
 from ...schemas import results
 from ...schemas.actions import TICKS_PER_SECOND
 from ...transforms.corpus.counting import summed
-from ...transforms.report.wording import duration, duration_of_ticks
+from ...transforms.report.wording import duration, duration_of_ticks, where_line
 from .words import Lines, Summaries, count, dollars, holdings, reasons
 
 _LISTED = 20
@@ -31,6 +31,8 @@ def _plan(result: results.PlanResult) -> Lines:
         yield "Nothing can be ingested."
     else:
         yield "Nothing is new to ingest, but later stages have work to do."
+    if result.where:
+        yield f"Of the play so far, {where_line(result.where)}"
     if result.llm_requests:
         at_most = "at most " if result.token_counts == "upper_bound" else "about "
         tokens = f"{at_most}{result.input_tokens:,} tokens in, about {result.output_tokens:,} out"

@@ -27,7 +27,7 @@ from ...workspace import layout
 from ...workspace.job import Job, Work
 from ...workspace.links import load_links, read_cut_play
 from ...workspace.prune import InUse, Kept
-from ...workspace.selection import corpus_recordings
+from ...workspace.selection import corpus_recordings, not_excluded
 from ...workspace.stores import Store
 from ...workspace.texts import Described, described_windows, text_outcomes, unanswered_requests, without_texts
 from ...workspace.trunks import read_windows
@@ -51,7 +51,7 @@ def _llm_requests(job: Job, play: ExpectedPlay) -> Weighted:
     """Return the requests that failed before, those for ingested play, and typical ones for the play to come."""
     writer = model_writer(job.settings.llm, job.settings.corpus)
     assert writer is not None
-    by_goals = job.settings.corpus.by_goals
+    by_goals, play = job.settings.corpus.by_goals, play._replace(ingested=not_excluded(job.workspace, play.ingested))
     known, trunks, windows = _already_cut(job, play) if by_goals else (play.ingested, play.new_trunks, play.new_windows)
     failed = unanswered_requests(job.workspace, writer_id(job.settings), known).values()
     weighted: Weighted = [
@@ -185,7 +185,7 @@ def _with_outcomes(result: AnnotateResult, counts: Counter[str]) -> AnnotateResu
 def upgrade_texts(job: Job) -> None:
     """If 1.0.0 has written all the texts, make them again from the cache, so that `pack` can follow as it did then."""
     if job.workspace.names(layout.text_folder(older := first_version_writer_id(job.settings))):
-        entries = corpus_recordings(job)
+        entries = not_excluded(job.workspace, corpus_recordings(job))
         missing = without_texts(job.workspace, writer_id(job.settings), entries)
         if missing and not without_texts(job.workspace, older, missing):
             _log.info("the texts are those of an older omnijarvis, so they are checked again")

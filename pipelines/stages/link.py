@@ -23,7 +23,7 @@ from ...workspace.job import Job
 from ...workspace.linking import links_key
 from ...workspace.links import load_links
 from ...workspace.prune import InUse, Kept
-from ...workspace.selection import corpus_recordings
+from ...workspace.selection import corpus_recordings, not_excluded
 from ...workspace.texts import Described
 from ..runners import MOST_GROUPED_PARTS, run_pipeline
 from ..runners.base import BeamJob
@@ -111,9 +111,11 @@ def linked_recordings(job: Job, entries: Sequence[Entry]) -> Sequence[Linked]:
 
 
 def described_recordings(job: Job, entries: Sequence[Entry]) -> Sequence[Described]:
-    """Return those of the corpus's recordings that get texts."""
-    if not job.settings.corpus.by_goals:
-        return entries
+    """Return those of the corpus's recordings that get texts. No model is told of one that is excluded whole."""
+    return not_excluded(job.workspace, _linked_with_samples(job, entries) if job.settings.corpus.by_goals else entries)
+
+
+def _linked_with_samples(job: Job, entries: Sequence[Entry]) -> Sequence[Linked]:
     if recordings := SpooledList(Linked, (linked for linked in linked_recordings(job, entries) if linked.samples)):
         return recordings
     events = msgspec.json.encode(job.settings.corpus.events).decode()

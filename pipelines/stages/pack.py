@@ -16,6 +16,7 @@ from ...transforms.corpus.sharding import PlannedShard, range_bits
 from ...transforms.recordings.selection import filter_terms
 from ...workspace import layout
 from ...workspace.catalog import CatalogView, load_catalog
+from ...workspace.curation.duplicates import marks_key
 from ...workspace.job import Job
 from ...workspace.packing import RangePlan, ToWrite
 from ...workspace.prune import InUse, Kept
@@ -166,6 +167,7 @@ def pack(job: Job) -> PackResult:
     upgrade_texts(job)
     workspace, previous = job.workspace, job.workspace.load(layout.PACK, Pack)
     plan = PackPlan(job, load_catalog(workspace), previous)
+    plan.curation.warn()
     before = {f"{layout.SHARDS}/{name}": file for name, file in workspace.files(layout.SHARDS).items()}
 
     places, markers = _update_shards(job, plan, previous)
@@ -173,7 +175,7 @@ def pack(job: Job) -> PackResult:
     written = _count_written(workspace, markers, before)
     manifest = _manifest_of(job, plan, list(places.values()), list(markers.values()))
     _store_accounts(job, plan)
-    workspace.update(layout.PACK, Pack(manifest, markers, plan.basis))
+    workspace.update(layout.PACK, Pack(manifest, markers, plan.basis, plan.curation.candidates, plan.search))
     interaction = manifest.of_kind("interaction")
     result = PackResult(
         done=written,
@@ -186,6 +188,8 @@ def pack(job: Job) -> PackResult:
     )
     if play := manifest.of_kind("play"):
         result.play_trunks = sum(shard.samples for shard in play)
+    if plan.curation.where:
+        result.where = plan.curation.where
     return result
 
 
@@ -208,7 +212,13 @@ def _is_up_to_date(job: Job, catalog: CatalogView) -> bool:
 
 def _outputs_in_use(_: Job, kept: Kept) -> list[InUse]:
     accounts = kept.pack and PurePosixPath(layout.accounts(kept.pack.manifest.accounts)).stem
-    return [InUse(layout.SHARDS, kept.pack.packed if kept.pack else ()), InUse(layout.ACCOUNTS, {accounts})]
+    searched = {*map(marks_key, kept.recording_keys), kept.pack and kept.pack.search}
+    return [
+        InUse(layout.SHARDS, kept.pack.packed if kept.pack else ()),
+        InUse(layout.ACCOUNTS, {accounts}),
+        InUse(layout.CANDIDATES, set(kept.pack.candidates if kept.pack else ())),
+        InUse(layout.DUPLICATES, searched),
+    ]
 
 
 FUNCTIONS = StageFunctions(pack, _is_up_to_date, _outputs_in_use)

@@ -1,6 +1,7 @@
 """Write the report on the current pack, whether or not it passed the gate."""
 
 import tarfile
+from datetime import UTC, datetime
 
 from ...llm.endpoint import Endpoint
 from ...schemas.errors import DamagedError
@@ -18,7 +19,7 @@ from ..table import STAGES
 from . import StageFunctions
 
 # Raise it when the same pack would get another report.
-_VERSION = 1
+_VERSION = 2
 PAGE = "index.html"
 # This is written last. It names all that the report was made from.
 _MARKER = "inputs.json"
@@ -47,9 +48,12 @@ def _files(job: Job, state: PackState, verdict: Verdict, published: bool, cost: 
     accounts = read_accounts(workspace, layout.accounts(manifest.accounts), manifest) or []
     previews = Previews(workspace, state, verdict, accounts, catalog)
     atlas, clips = previews.atlas()
-    figures = figures_of(manifest, verdict, accounts, catalog.find, atlas, published=published, cost_usd=cost)
+    today = datetime.now(UTC).date()
+    figures = figures_of(
+        manifest, verdict, accounts, catalog.find, atlas, published=published, date=today, cost_usd=cost
+    )
     pairs = previews.pairs()
-    page = render_page(figures, manifest, previews.samples(), pairs, clips)
+    page = render_page(figures, manifest, previews.samples(clips), pairs, clips)
     docs = _data_docs(workspace, manifest.id)
     return previews.media | docs | {_FIGURES: encode(figures), PAGE: page.encode(errors="replace")}
 

@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 
 from omnijarvis import api
+from omnijarvis.cli.browser.corpus import CurrentCorpus
+from omnijarvis.cli.browser.server import create_app
+from omnijarvis.workspace.stores import open_store
 from tests.conftest import attempt, omnijarvis, samples_of
 from tests.made_up import number_on, vpt_name
 from tests.released import surface
@@ -151,3 +154,15 @@ def test_a_release_is_exported_as_far_as_it_holds_the_data(expected):
         assert outcome.status == 2
         assert missing in outcome.err
     assert not Path("other").exists()
+
+
+def test_an_old_release_can_be_queried_and_curated(expected, server):
+    samples = {sample["__key__"]: sample["json"] for sample in samples_of("release")}
+    rows = omnijarvis("query", "SELECT key, instruction FROM samples", "--release", "release")["rows"]
+    assert {row["key"]: row["instruction"] for row in rows} == {key: own["instruction"] for key, own in samples.items()}
+    assert "has no actions" in attempt("query", "FROM actions", "--release", "release").err
+    assert omnijarvis("diff", "release", "release")["unchanged"] == len(samples)
+    key = omnijarvis("query", "SELECT min(key) AS key FROM samples", "-w", "workspace")["rows"][0]["key"]
+    assert omnijarvis("exclude", key, "-w", "workspace")["samples"] == 1
+    client = create_app(CurrentCorpus(open_store("workspace"), None)).test_client()
+    assert "Excluded:" in client.get(f"/samples/{key}").text

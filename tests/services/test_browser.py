@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import attempt, omnijarvis
 from tests.llm_server import LlmServer
-from tests.made_up import chopping, write_recording
+from tests.made_up import chopping, line, write_recording
 from tests.services.conftest import program
 from tests.tampering import edit_json
 
@@ -72,14 +72,14 @@ def test_a_clip_plays_and_its_timeline_seeks(page, report):
     step.scroll_into_view_if_needed()
     expect(step.locator("img")).to_have_js_property("naturalWidth", 320)
     video = step.locator("video")
-    video.click()
+    step.get_by_role("button").click()
     expect(video).to_have_js_property("videoWidth", 128)
     expect(video).to_have_js_property("paused", False)
     row = step.locator("svg").first
     row.click(position={"x": row.bounding_box()["width"] * 0.75, "y": 3})
     expect(video).to_have_js_property("paused", True)
     assert video.evaluate("video => video.currentTime") == pytest.approx(0.6, abs=0.02)
-    page.locator("#atlas video").first.click()
+    page.locator("#atlas button").first.click()
     expect(page.locator("#atlas video").first).to_have_js_property("videoWidth", 128)
 
 
@@ -93,6 +93,53 @@ def test_search_by_text_and_item(page, report):
     expect(shown).to_have_count(3)
     page.fill("#by-text", "netherite")
     expect(page.locator("#found")).to_have_text("0 shown")
+
+
+def test_the_keyboard_plays_a_clip_and_leaves_it(page, report):
+    page.goto(report.as_uri())
+    clips = page.locator(".step .clip")
+    clips.first.get_by_role("button").focus()
+    page.keyboard.press("Space")
+    expect(clips.first.locator("video")).to_have_js_property("paused", False)
+    page.keyboard.press("Tab")
+    expect(clips.nth(1).get_by_role("button")).to_be_focused()
+
+
+def test_filters_hold_after_back_and_a_link_works_twice(page, report):
+    page.goto(report.as_uri())
+    page.select_option("#by-event", "mine block: birch log")
+    page.get_by_role("link", name="figures.json").click()
+    page.go_back()
+    expect(page.locator("#by-event")).to_have_value("mine block: birch log")
+    expect(page.locator(".sample:visible")).to_have_count(4)
+    link = page.locator("#atlas").get_by_role("link", name="its sample").first
+    for _ in range(2):
+        page.fill("#by-text", "netherite")
+        link.click()
+        expect(page.locator(link.get_attribute("href"))).to_be_in_viewport()
+
+
+def test_a_late_event_is_found_by_its_kind_and_questions_are_filtered(page, workspace, source):
+    def stats(tick):
+        return {f"mine_block:{name}": tick for name in ("dirt", "sand", "gravel", "stone")} | {
+            "craft_item:stick": int(tick > 14)
+        }
+
+    write_recording(source, "busy", [line(tick, stats=stats(tick), gui=tick > 4) for tick in range(16)], world=9)
+    page.goto(
+        Path(
+            omnijarvis("run", source, "-w", workspace, "--pairs=20", "--workers=1")["stages"]["report"]["path"]
+        ).as_uri()
+    )
+    page.fill("#by-text", "mine_block:stick")
+    expect(page.locator("#found")).to_have_text("0 shown")
+    page.fill("#by-text", "craft_item:stick")
+    page.locator(".sample:visible").evaluate("sample => { sample.open = true; sample.scrollIntoView(); }")
+    expect(page.locator(".sample:visible .hit")).to_have_text("later craft item: stick \N{MULTIPLICATION SIGN}1")
+    expect(page.locator(".sample:visible .hit")).to_be_in_viewport()
+    expect(page.locator("#atlas")).to_contain_text("A menu is open on")
+    page.locator("#questions").get_by_label("Category").select_option("planning")
+    assert set(page.locator(".pair:visible [data-category]").all_inner_texts()) == {"planning"}
 
 
 def test_a_failed_pack_leads_to_its_sample_and_text_stays_text(page, workspace, source):
@@ -119,6 +166,10 @@ def test_a_failed_pack_leads_to_its_sample_and_text_stays_text(page, workspace, 
 
     page.goto(path.as_uri())
     expect(page.locator("#verdict")).to_have_text("Failed the gate")
+    first_check = page.locator("#gate li").first
+    expect(first_check).to_contain_text("The rule is that no text contradicts its events")
+    expect(first_check).to_contain_text("raise gate.max_contradicted")
+    expect(page.locator("#funnel .why").first).to_have_text("The video or its log is not there.")
     expect(page.locator("#quarantine")).to_contain_text(f"bad {MARKUP}")
     expect(page.locator(".sample summary", has_text=f"Look around {MARKUP}")).to_have_count(1)
     assert page.locator("script").count() == 1

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from ...schemas.corpus import SPLITS
-from ...schemas.errors import UsageError
+from ...schemas.errors import OmnijarvisError, UsageError
 from ...schemas.settings import Filter, TokenizerSettings
 from ...schemas.stored import fingerprint
 from ...schemas.tables import schema_of
 from ...schemas.tokenizer import Architecture
 from ...transforms.recordings.names import session_of
-from ...workspace import links
+from ...workspace import layout, links
+from ...workspace.curation.files import load_exclusions
 from ...workspace.job import Job
 from ...workspace.releases import Release, require_play
 from ...workspace.selection import Selected, select
@@ -48,8 +49,12 @@ def selected_play(job: Job) -> dict[str, list[Selected]]:
     """Return the workspace's play that passes the tokenizer's filters, by split."""
     play: dict[str, list[Selected]] = {split: [] for split in SPLITS}
     split_of = links.splits(job.workspace, job.settings.corpus)
+    exclusions = load_exclusions(job.workspace)
     for match in select(job, "tokenizer"):
-        play[split_of(match.entry.id)].append(match)
+        if not exclusions.cover(match.entry.id):
+            play[split_of(match.entry.id)].append(match)
+    if not any(play.values()):
+        raise OmnijarvisError(f"{job.workspace.locate(layout.EXCLUSIONS)} excludes all play that a tokenizer would get")
     return play
 
 

@@ -19,7 +19,7 @@ def left_out_of(entry: Entry, window: int, selected: Collection[int], packed: Co
     return left_out
 
 
-def account_of(entry: Entry, left_out: Mapping[str, int], generation: int, linked: Linked | None) -> RecordingAccount:
+def account_of(entry: Entry, left_out: Mapping[str, int], linked: Linked | None) -> RecordingAccount:
     if entry.summary is None:
         return RecordingAccount(entry.id, fault=entry.fault, version=entry.listing.version)
     return RecordingAccount(
@@ -32,7 +32,6 @@ def account_of(entry: Entry, left_out: Mapping[str, int], generation: int, linke
         left_out={reason: ticks for reason, ticks in left_out.items() if ticks},
         repairs=entry.summary.repairs,
         camera_agreement=entry.camera_agreement,
-        generation=generation,
         session=linked.session if linked else "",
         join=linked.join if linked else "",
     )

@@ -1,4 +1,4 @@
-"""Score each step of a sample from 0 to 1, so that users can select play. docs/curation.md explains the scores."""
+"""Score each step of a sample from 0 to 1, so that users can select play. docs/tables.md explains the scores."""
 
 import math
 from collections.abc import Sequence
@@ -33,12 +33,14 @@ class Inputs(msgspec.Struct, frozen=True, array_like=True):
     menu: list[bool]
     # How many blocks from its start it ends, if the log has positions.
     distance: float | None
+    # The recording that it repeats. That is empty if there is none, and None if none was looked for.
+    original: str | None
 
 
-def inputs_of(trunk: Trunk) -> Inputs:
+def inputs_of(trunk: Trunk, original: str | None) -> Inputs:
     start, end = trunk.pose, trunk.pose_after
     distance = math.dist((start.x, start.y, start.z), (end.x, end.y, end.z)) if start and end else None
-    return Inputs(trunk.ticks, trunk.buttons, trunk.pitch, trunk.yaw, trunk.gui, distance)
+    return Inputs(trunk.ticks, trunk.buttons, trunk.pitch, trunk.yaw, trunk.gui, distance, original)
 
 
 def scored_rows(key: str, split: str, sample: Sample, inputs: Sequence[Inputs], observations: Sequence[bytes]) -> Rows:
@@ -47,7 +49,13 @@ def scored_rows(key: str, split: str, sample: Sample, inputs: Sequence[Inputs], 
     for number, (step, own) in enumerate(zip(sample.steps, inputs, strict=True)):
         rows["actions"][number] |= msgspec.structs.asdict(own)
         rows["steps"][number] |= _input_scores(step, own) | _view_scores(step, views[number], views[:number])
-    rows["samples"][0] |= {name: _mean(rows["steps"], name) for name in SCORES}
+        if own.original is not None:
+            rows["steps"][number] |= {
+                "duplicate_of": own.original or None,
+                "duplicate_share": float(bool(own.original)),
+            }
+    rows["samples"][0] |= {name: _mean(rows["steps"], name) for name in (*SCORES, "duplicate_share")}
+    rows["samples"][0]["duplicate_of"] = next((own.original for own in inputs if own.original), None)
     return rows
 
 
@@ -87,5 +95,5 @@ def _achieves(step: Step) -> bool:
 
 def _mean(steps: Sequence[Row], score: str) -> float | None:
     """Return the mean over the ticks of the steps that have this score."""
-    known = [(step[score], step["ticks"]) for step in steps if step[score] is not None]
+    known = [(step[score], step["ticks"]) for step in steps if step.get(score) is not None]
     return round(sum(value * ticks for value, ticks in known) / sum(ticks for _, ticks in known), 4) if known else None

@@ -14,10 +14,11 @@ import msgspec
 from ...schemas.corpus import SPLITS
 from ...schemas.settings import CorpusSettings
 from ...schemas.stored import fingerprint
+from ...schemas.texts import SampleText
 
 K = TypeVar("K", bound=tuple[Any, ...])
 # Raise it when the same inputs would give other bytes.
-VERSION = 2
+VERSION = 3
 
 
 class ShardInputs(NamedTuple):
@@ -49,10 +50,18 @@ class ToPack(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     windows: list[int]
     # The key of its `Cut`, if it is cut by goals. A window's number is then that of a part there.
     cut: str = ""
+    # The number of each trunk that repeats another recording, with that one's id. None if they were not looked for.
+    originals: list[tuple[int, str]] | None = None
+    # The texts that the user has corrected, each with the number of its window.
+    edits: list[tuple[int, SampleText]] = []
 
     @property
     def texts_key(self) -> str:
         return self.cut or self.key
+
+    def only(self, windows: list[int]) -> "ToPack":
+        edits = [edit for edit in self.edits if edit[0] in windows]
+        return msgspec.structs.replace(self, windows=windows, edits=edits)
 
 
 class PlannedShard(msgspec.Struct, frozen=True):
@@ -82,10 +91,7 @@ def samples_by_range(bits: dict[tuple[str, int], int], recording: ToPack) -> Ite
     depth = bits[recording.split, recording.generation]
     for window in recording.windows:
         position = int(sample_key(recording.id, window)[:12], 16) >> (48 - depth)
-        yield (
-            f"{recording.split} {recording.generation} {position}",
-            msgspec.structs.replace(recording, windows=[window]),
-        )
+        yield f"{recording.split} {recording.generation} {position}", recording.only([window])
 
 
 def plan_range(
@@ -95,8 +101,9 @@ def plan_range(
     keyed = sorted(((sample_key(sample.id, sample.windows[0]), sample) for sample in samples), key=lambda pair: pair[0])
     split, generation = keyed[0][1].split, keyed[0][1].generation
     for part in split_by_key(keyed, size, bits[split, generation]):
-        members = [(key, sample.id, sample.key, sample.task, sample.windows[0]) for key, sample in part]
-        key = fingerprint(VERSION, inputs, split, members, *(sample.stamp for _, sample in part if sample.stamp))
+        # A window's number stands for all that its cut tells of it, so that a new cut leaves the other shards alone.
+        members = [(own.id, own.key, own.task, own.windows, own.stamp, own.originals, own.edits) for _, own in part]
+        key = fingerprint(VERSION, inputs, split, members)
         yield PlannedShard(key, split, generation, part[0][0], len(part)), [sample for _, sample in part]
 
 

@@ -73,4 +73,5 @@ def _step_row(key: str, sample: Sample, number: int) -> Row:
 
 
 def _own_fields(sample: Sample, step: int) -> Row:
-    return {text.kind: text.text for text in sample.other_texts if text.step == step}
+    texts = [text for text in sample.other_texts if text.step == step]
+    return {text.kind: text.text for text in texts} | {f"{text.kind}_writer": text.writer for text in texts}

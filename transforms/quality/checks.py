@@ -12,7 +12,7 @@ from ...schemas.texts import RULES
 from .members import END_MARK_BYTES
 
 # Raise it when a pack might get another verdict.
-VERSION = 5
+VERSION = 6
 # With fewer samples than this, a distribution says nothing.
 ENOUGH_SAMPLES = 50
 OWN_PREFIX = "own_"

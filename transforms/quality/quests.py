@@ -10,6 +10,8 @@ from ...schemas.corpus import Sample
 from ...schemas.findings import Findings
 from ...schemas.quality import GoalFigures, QuestFigures
 from ...schemas.quests import NO_GOAL
+from ..corpus.counting import summed
+from ..quests.games import MINECRAFT, game_of
 from ..quests.lives import is_death
 from ..quests.seams import counters_of
 from .rows import SampleRow, hash_of
@@ -88,9 +90,11 @@ def quest_totals(windows: Any) -> dict[str, dict[str, int]]:
 def quest_figures(findings: Findings) -> QuestFigures:
     quests, steps, ticks = (findings.counted(f"{unit} by goal") for unit in ("quests", "steps", "ticks"))
     ranked, others = sorted(quests, key=lambda goal: (-quests[goal], goal)), findings.counted("without a goal")
+    is_crafter = game_of(findings.counted("events"), has_positions=False) != MINECRAFT
+    reached = summed({milestone_of(goal, placing_makes=is_crafter): count} for goal, count in quests.items())
     return QuestFigures(
         goals={goal: GoalFigures(quests[goal], steps[goal], ticks[goal]) for goal in ranked[:_NAMED]},
-        milestones={name: sum(quests[goal] for goal in quests if milestone_of(goal) == name) for name in _AS_GOALS},
+        milestones={name: reached[name] for name in _AS_GOALS},
         joins=dict(sorted(findings.counted("joins").items())),
         samples_without_goal=others["samples"],
         ticks_without_goal=others["ticks"],

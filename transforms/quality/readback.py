@@ -19,6 +19,7 @@ from ..corpus.samples import texts_of, window_of
 from ..corpus.tables import Rows, joined_rows, rows_of
 from ..game.contradictions import contradictions
 from ..qa.suite import benchmark_matches
+from ..quests.games import MINECRAFT, game_of
 from ..text.kinds import KINDS, MAX_LENGTH, check_as, kinds_for
 from ..text.kinds.own_field import own_field
 from .members import Member, ShardWalk
@@ -31,7 +32,7 @@ from .tech_tree import milestone_of
 
 K = TypeVar("K")
 # Raise it when the same shard would give other rows.
-VERSION = 7
+VERSION = 8
 # Longer texts are counted as this long.
 _MOST_WORDS = 120
 _OPENINGS_A_SHARD = 40
@@ -68,7 +69,9 @@ def _add_totals(reading: ShardReading, sample: Sample) -> None:
     events = [(f"{event.kind}:{event.name}", event.count) for step in sample.steps for event in step.events]
     for name, count in events:
         add(reading.events, name, count)
-    for milestone in sorted({milestone for name, _ in events if (milestone := milestone_of(name))}):
+    counters = [*(name for name, _ in events), *(f"{own.kind}:{own.name}" for own in sample.facts.history)]
+    is_crafter = (sample.facts.game or game_of(counters, has_positions=False).name) != MINECRAFT.name
+    for milestone in sorted(filter(None, {milestone_of(name, placing_makes=is_crafter) for name, _ in events})):
         add(reading.milestones, milestone)
     for text in filter(lambda text: text.text, texts_of(sample)):
         add(reading.lengths.setdefault(text.kind, {}), min(len(text.text.split()), _MOST_WORDS))

@@ -50,6 +50,7 @@ def code_profile(code: int, levels: Sequence[int], steps: int, trunks: Sequence[
         examined=len(trunks),
         actions=_beside(action_counts(trunks), ticks, corpus.actions, corpus.ticks),
         events=_beside(events, len(trunks), corpus.events, corpus.steps),
+        menu_share=round(sum(sum(trunk.gui) for trunk in trunks) / max(ticks, 1), 3),
     )
 
 

@@ -1,5 +1,6 @@
 """Work out the report's figures. The page and figures.json are both made from these."""
 
+import datetime
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
@@ -49,12 +50,16 @@ class CodeProfile(msgspec.Struct):
     # The share of ticks with each action, and the number of each event in a step.
     actions: dict[str, tuple[float, float]]
     events: dict[str, tuple[float, float]]
+    # The share of its ticks on which a menu is open, so that the camera is the cursor.
+    menu_share: float
 
 
 class Figures(Document):
     pack: str
     passed: bool
     published: bool
+    # The day on which the report was made, in UTC.
+    date: datetime.date
     headline: Headline
     # All that this workspace has spent on LLMs. None if the price is unknown.
     cost_usd: float | None
@@ -84,6 +89,7 @@ def figures_of(
     atlas: list[CodeProfile],
     *,
     published: bool,
+    date: datetime.date,
     cost_usd: float | None,
 ) -> Figures:
     levels = len(manifest.tokenizer.levels)
@@ -97,6 +103,7 @@ def figures_of(
         pack=manifest.id,
         passed=verdict.passed,
         published=published,
+        date=date,
         headline=_headline(verdict.profile, levels),
         cost_usd=cost_usd,
         previous=verdict.previous,
@@ -125,7 +132,7 @@ def _headline(profile: Profile, levels: int) -> Headline:
 def _recording_funnel(manifest: Manifest, accounts: Sequence[RecordingAccount], profile: Profile) -> list[Level]:
     listed = manifest.provenance.listed
     emptied = Counter(
-        "faulty_texts" if "faulty_texts" in account.left_out else "not_selected"
+        max(account.left_out, key=lambda reason: reason != "not_selected")
         for account in accounts
         if account.left_out and not account.packed_lines
     )

@@ -54,6 +54,10 @@ class AtlasClip(NamedTuple):
     aspect: float
     recording: str
     first_tick: int
+    in_menu: bool
+    # The key of a sample that has this trunk, and its step there.
+    key: str
+    step: int
 
 
 def clip_of(frames: Pixels) -> bytes:
@@ -73,6 +77,12 @@ def pictures_of(jpeg: bytes, count: int) -> tuple[list[bytes], float]:
         return [_small(part) for part in parts], round(width / height, 3)
     except (OSError, ValueError, ZeroDivisionError, Image.DecompressionBombError):
         return [], 1.0
+
+
+def aspect_of(jpeg: bytes, count: int) -> float:
+    """Return the width over the height of one observation in a sample's image, without decoding that."""
+    with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
+        return round(image.width * count / image.height, 3)
 
 
 def _small(picture: Image.Image) -> bytes:

@@ -5,6 +5,7 @@ from pathlib import Path
 import jinja2
 
 from ...schemas.actions import TICKS_PER_HOUR
+from ...schemas.results import WhereCount
 
 TINY_NOTE = "the `tiny` preset, which shows the pipeline at work but is too small for tokens of research quality"
 
@@ -17,7 +18,13 @@ def duration_of_ticks(ticks: int) -> str:
     return duration(ticks / TICKS_PER_HOUR)
 
 
-def escaping_environment(templates: Path) -> jinja2.Environment:
+def where_line(count: WhereCount) -> str:
+    return (
+        f"corpus.where keeps {count.samples:,} of {count.candidates:,} samples, with {duration(count.hours)} of play."
+    )
+
+
+def escaping_environment(*templates: Path) -> jinja2.Environment:
     """Return an environment that escapes every value, and raises on a name that is not defined."""
     loader, strict = jinja2.FileSystemLoader(templates), jinja2.StrictUndefined
     return jinja2.Environment(loader=loader, autoescape=True, undefined=strict, trim_blocks=True, lstrip_blocks=True)

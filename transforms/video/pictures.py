@@ -116,9 +116,9 @@ def unstack_observations(jpeg: bytes, count: int, size: int | None) -> Pixels:
     return pixels.reshape(count, -1, *pixels.shape[1:])
 
 
-def grey_view(jpeg: bytes) -> Pixels:
-    """Return an observation above its hotbar, in grey and at an eighth of its size."""
-    grey = simplejpeg.decode_jpeg(jpeg, colorspace="gray", min_height=1, min_width=1)
+def grey_view(jpeg: bytes, least_width: int = 1) -> Pixels:
+    """Return an observation above its hotbar, in grey. It shrinks by up to eight, but not below `least_width`."""
+    grey = simplejpeg.decode_jpeg(jpeg, colorspace="gray", min_height=1, min_width=least_width)
     return grey[: max(len(grey) * 4 // 5, 1)]
 
 

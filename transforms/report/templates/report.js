@@ -1,67 +1,49 @@
-// The page is whole without this. It adds the search and lighter controls, and ties each timeline to its clip.
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+// This adds the report's searches, and opens the sample that a link leads to. It follows viewer.js.
 const textsOf = (selector, root) => all(selector, root).map((node) => node.textContent.trim());
-const plain = (text) => text.toLowerCase().replaceAll("_", " ");
-const [byText, byItem, byWriter] = ["by-text", "by-item", "by-writer"].map((id) => document.getElementById(id));
+const plain = (text) => text.toLowerCase().replace(/[_:\s]+/g, " ");
 
-const samples = all(".sample").map((node) => ({
-  node,
-  text: plain(textsOf(".searched, [data-item]", node).join(" ")),
-  items: textsOf("[data-item]", node),
-  writers: textsOf("[data-writer]", node),
-}));
-
-function search() {
-  const words = plain(byText.value).split(/\s+/);
-  for (const { node, text, items, writers } of samples) {
-    node.hidden = !(
-      words.every((word) => text.includes(word)) &&
-      (!byItem.value || items.includes(byItem.value)) &&
-      (!byWriter.value || writers.includes(byWriter.value))
-    );
+function search(box) {
+  // A word such as mine_block:stone is looked for as a whole.
+  const words = box.querySelector("input").value.split(/\s+/).filter(Boolean).map(plain);
+  const chosen = all("select", box).filter((select) => select.value);
+  const choicesIn = (node) => chosen.filter(({ dataset, value }) => textsOf(`[data-${dataset.by}]`, node).includes(value));
+  const wordsIn = (node) => words.filter((word) => plain(textsOf(".searched", node).join(" | ")).includes(word));
+  const nodes = all(box.dataset.for);
+  for (const node of nodes) {
+    node.hidden = wordsIn(node).length < words.length || choicesIn(node).length < chosen.length;
+    // An event that is searched for comes first in its list, which scrolls.
+    for (const event of all("ul.events li", node)) {
+      event.classList.toggle("hit", wordsIn(event).length + choicesIn(event).length > 0);
+    }
   }
-  document.getElementById("found").value = `${samples.filter(({ node }) => !node.hidden).length} shown`;
+  box.querySelector("output").value = `${nodes.filter((node) => !node.hidden).length} shown`;
 }
 
-function reveal() {
-  const target = document.getElementById(location.hash.slice(1));
-  if (!target?.matches(".sample, .pair")) return;
-  byText.value = byItem.value = byWriter.value = "";
-  search();
-  target.open = true;
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  const sample = target?.closest(".sample, .pair");
+  if (!sample) return;
+  if (sample.hidden) {
+    const box = sample.parentElement.querySelector(".search");
+    for (const field of all("input, select", box)) field.value = "";
+    search(box);
+  }
+  sample.open = true;
   target.scrollIntoView();
 }
 
-for (const [select, field] of [[byItem, "items"], [byWriter, "writers"]]) {
-  for (const name of [...new Set(samples.flatMap((sample) => sample[field]))].sort()) select.add(new Option(name, name));
+for (const box of all(".search")) {
+  for (const select of all("select", box)) {
+    const names = new Set(textsOf(`${box.dataset.for} [data-${select.dataset.by}]`));
+    for (const name of [...names].sort()) select.add(new Option(name, name));
+  }
+  box.hidden = false;
+  box.addEventListener("input", () => search(box));
+  // After Back, the browser fills the fields in again, and tells nobody.
+  for (const name of ["pageshow", "popstate"]) addEventListener(name, () => setTimeout(search, 0, box));
+  search(box);
 }
-document.getElementById("search").hidden = false;
-document.getElementById("search").addEventListener("input", search);
-addEventListener("hashchange", reveal);
-search();
-reveal();
-
-// The browser's own controls would cover a clip this small.
-for (const video of all("video")) {
-  const toggle = () => (video.paused ? video.play().catch(() => {}) : video.pause());
-  const mark = () => (video.parentElement.className = `clip ${video.paused ? "still" : "playing"}`);
-  Object.assign(video, { controls: false, tabIndex: 0, onclick: toggle, onplay: mark, onpause: mark });
-  video.onkeydown = (event) => event.key === "Enter" && toggle();
-  mark();
-}
-
-for (const timeline of all(".timeline")) {
-  const video = timeline.parentElement.querySelector("video");
-  if (!video) continue;
-  video.addEventListener("timeupdate", () => {
-    timeline.style.setProperty("--at", `${(100 * video.currentTime) / video.duration}%`);
-  });
-  timeline.addEventListener("click", async (event) => {
-    const box = event.target.closest("svg")?.getBoundingClientRect();
-    if (!box) return;
-    // Playing loads the clip, and with it the duration.
-    await video.play();
-    video.pause();
-    video.currentTime = (video.duration * (event.clientX - box.left)) / box.width;
-  });
-}
+// A second click on one link does not change the address.
+for (const link of all('a[href^="#sample-"]')) link.addEventListener("click", () => reveal(link.hash));
+addEventListener("hashchange", () => reveal(location.hash));
+reveal(location.hash);

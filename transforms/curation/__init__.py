@@ -1,0 +1,1 @@
+"""Work out what exclusions and edits do to samples, and which play repeats other play."""

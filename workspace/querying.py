@@ -1,0 +1,41 @@
+"""Run a user's query on a release's tables."""
+
+import duckdb
+import msgspec
+
+from ..schemas.errors import UsageError
+from ..schemas.results import QueryResult
+from ..schemas.tables import TABLES, schema_of
+from .database import Database, tables_named_in, users_sql
+from .releases import Release
+
+MOST_ROWS = 1_000_000
+_encode = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
+
+
+def query(release: Release, sql: str) -> QueryResult:
+    named, manifest = tables_named_in(sql), release.manifest
+    if "actions" in named and not any(shard.tables for shard in manifest.shards):
+        raise UsageError(f"{release.folder.root} is from 1.0.0 and has no actions: `omnijarvis run` makes one that has")
+    with Database() as database, users_sql("the query"):
+        statements = database.connection.extract_statements(sql)
+        if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+            raise UsageError("`query` only reads: give it one SELECT, DESCRIBE, SUMMARIZE or SHOW")
+        database.add_release(release, named)
+        for table in (table for table in TABLES if table not in named):
+            database.add_files(table, schema_of(table, manifest.settings), [])
+        result = database.connection.execute(sql)
+        columns, rows = _unique([column[0] for column in result.description]), result.fetchmany(MOST_ROWS + 1)
+    if len(rows) > MOST_ROWS:
+        raise UsageError(f"the query gives more than {MOST_ROWS:,} rows: add a LIMIT, or read the tables with DuckDB")
+    plain = [dict(zip(columns, row, strict=True)) for row in msgspec.json.decode(_encode(rows))]
+    return QueryResult(release=manifest.id, columns=columns, rows=plain)
+
+
+def _unique(names: list[str]) -> list[str]:
+    """A join can give two columns one name, which an object cannot have twice."""
+    unique = list[str]()
+    for name in names:
+        numbered = (f"{name}_{number}" if number else name for number in range(len(names) + 1))
+        unique.append(next(candidate for candidate in numbered if candidate not in unique))
+    return unique

@@ -111,48 +111,48 @@ def _only_in(own: str, other: str, change: str, of_play: str, is_reshaped: bool)
 def _changed(columns: CorpusSettings) -> str:
     """Return the SQL for the samples that both have, but not alike."""
     of_sample, of_step = ("instruction", "memory", *columns.sample_fields), ("caption", "thought", *columns.step_fields)
-
-    def edited(by_user: bool) -> str:
-        whole, each = (
-            _texts_differ("old", "new", of_sample, by_user),
-            _texts_differ("old_step", "new_step", of_step, by_user),
-        )
-        return f"bool_or({whole} OR {each})"
-
-    def events(side: str) -> str:
-        return f"(SELECT key, sum(hash(step, tick, kind, name, count)) AS hashed FROM {side}_events GROUP BY key)"
-
     causes = {
-        "curation": edited(True),
-        "texts": edited(False),
-        "tokenizer": "bool_or(old_step.behavior <> new_step.behavior)",
-        "settings": "bool_or(old.split <> new.split)",
-        "other_play": """bool_or(
-            old_events.hashed IS DISTINCT FROM new_events.hashed OR old_step.inventory <> new_step.inventory
-            OR (old.part, old.parts, old.goal_count) IS DISTINCT FROM (new.part, new.parts, new.goal_count)
-        )""",
+        "curation": "edited OR step_edited",
+        "texts": "rewritten OR step_rewritten",
+        "tokenizer": "recoded",
+        "settings": "moved",
+        "other_play": "relinked OR held_otherwise OR old_counts.hashed IS DISTINCT FROM new_counts.hashed",
     }
     reasons = ", ".join(f"CASE WHEN {condition} THEN '{name}' END" for name, condition in causes.items())
+    hashed_events = "SELECT key, sum(hash(step, tick, kind, name, count)) AS hashed FROM {}_events GROUP BY key"
+    # DuckDB does not know the tables' sizes. Unless these are kept apart, it joins all steps of one number.
     return f"""
-        FROM (
-            SELECT 'changed', new.key, new.recording, new.first_tick, new.last_tick, new.instruction,
-                nullif(old.instruction, new.instruction),
-                [cause FOR cause IN [{reasons}] IF cause IS NOT NULL] AS reasons
+        WITH pairs AS MATERIALIZED (
+            SELECT new.key, old.key AS old_key, new.recording, new.first_tick, new.last_tick, new.instruction,
+                nullif(old.instruction, new.instruction) AS instruction_before, old.split <> new.split AS moved,
+                (old.part, old.parts, old.goal_count) IS DISTINCT FROM (new.part, new.parts, new.goal_count)
+                    AS relinked,
+                {_texts_differ(of_sample, by_user=True)} AS edited,
+                {_texts_differ(of_sample, by_user=False)} AS rewritten
             FROM old_samples AS old JOIN new_samples AS new ON {_SAME_SAMPLE}
-            JOIN old_steps AS old_step ON old_step.key = old.key
-            JOIN new_steps AS new_step ON new_step.key = new.key AND new_step.step = old_step.step
-            LEFT JOIN {events("old")} AS old_events ON old_events.key = old.key
-            LEFT JOIN {events("new")} AS new_events ON new_events.key = new.key
-            GROUP BY new.key, new.recording, new.first_tick, new.last_tick, new.instruction, old.instruction
-        ) WHERE len(reasons) > 0
+        ), rekeyed AS MATERIALIZED (
+            SELECT old_steps.* REPLACE (pairs.key AS key) FROM old_steps JOIN pairs ON old_steps.key = old_key
+        ), by_steps AS (
+            SELECT key, bool_or(old.behavior <> new.behavior) AS recoded,
+                bool_or(old.inventory <> new.inventory) AS held_otherwise,
+                bool_or({_texts_differ(of_step, by_user=True)}) AS step_edited,
+                bool_or({_texts_differ(of_step, by_user=False)}) AS step_rewritten
+            FROM rekeyed AS old JOIN new_steps AS new USING (key, step) GROUP BY key
+        )
+        SELECT 'changed', pairs.key, recording, first_tick, last_tick, instruction, instruction_before,
+            [cause FOR cause IN [{reasons}] IF cause IS NOT NULL]
+        FROM pairs JOIN by_steps USING (key)
+        LEFT JOIN ({hashed_events.format("old")}) AS old_counts ON old_counts.key = old_key
+        LEFT JOIN ({hashed_events.format("new")}) AS new_counts ON new_counts.key = pairs.key
+        WHERE {" OR ".join(causes.values())}
     """
 
 
-def _texts_differ(old: str, new: str, kinds: Iterable[str], by_user: bool) -> str:
+def _texts_differ(kinds: Iterable[str], *, by_user: bool) -> str:
     """Return the SQL that tells whether a text differs of which the user has written one version, or neither."""
 
     def differs(kind: str) -> str:
-        texts, writers = ([f'{side}."{column}"' for side in (old, new)] for column in (kind, f"{kind}_writer"))
+        texts, writers = ([f'{side}."{column}"' for side in ("old", "new")] for column in (kind, f"{kind}_writer"))
         is_users = f"coalesce('{USER}' IN ({writers[0]}, {writers[1]}), false)"
         return f"(({texts[0]}, {writers[0]}) IS DISTINCT FROM ({texts[1]}, {writers[1]}) AND {is_users} = {by_user})"
 

@@ -78,7 +78,6 @@ class Previews:
         return load_rows(self._workspace, self._state.pack.manifest, files, *columns)
 
     def atlas(self) -> tuple[list[CodeProfile], list[list[previews.AtlasClip]]]:
-        levels = self._state.pack.manifest.tokenizer.levels
         every_shard = range(len(self._state.shards))
 
         def play_at(place: tuple[int, int]) -> _Play | None:
@@ -94,8 +93,11 @@ class Previews:
 
         profiles, clips = [], []
         for code, steps, positions in commonest_codes(each_shard):
-            plays = list(filter(None, self._workspace.map(play_at, positions)))
-            profiles.append(code_profile(code, levels, steps, [play.trunk for play in plays], self._verdict.profile))
+            # Nested quests have the same trunk several times.
+            found = filter(None, self._workspace.map(play_at, positions))
+            plays = list({(play.recording, play.trunk.ticks[0]): play for play in found}.values())
+            trunks = [play.trunk for play in plays]
+            profiles.append(code_profile(code, steps, trunks, self._state.pack.manifest, self._verdict.profile))
             clips.append(list(filter(None, map(self._atlas_clip, plays[:_CLIPS_A_CODE]))))
         return profiles, clips
 

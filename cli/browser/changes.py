@@ -31,7 +31,11 @@ def _back(message: str, url: str | None = None) -> Response:
 
 def _excluded(exclusions: list[Exclusion]) -> Response:
     result = add_exclusions(g.corpus.workspace, g.cursor, exclusions)
-    return _back(f"Excluded {count(result.samples, 'sample')}." if result.added else "That was excluded already.")
+    others = result.samples - result.added if exclusions and exclusions[0].key else 0
+    sharing = f", of which {others:,} only for sharing play or a quest with the others" if others else ""
+    return _back(
+        f"Excluded {count(result.samples, 'sample')}{sharing}." if result.added else "Nothing new was excluded."
+    )
 
 
 @views.post("/exclude")

@@ -74,7 +74,7 @@ def samples_condition(search: Search) -> Condition:
     words = _with_words("text", [re.sub("[_:]", " ", word) for word in search.text.split()])
     terms = {
         "goal": "goal_kind || ':' || goal_name = $goal",
-        "event": "key IN (SELECT key FROM events WHERE kind || ':' || name = $event)",
+        "event": "key IN (SELECT key FROM events WHERE ends_with($event, name) AND kind || ':' || name = $event)",
         "player": "player = $player",
         "split": "split = $split",
         "least": f"{search.score} >= $least",

@@ -119,7 +119,7 @@ def test_a_line_that_cannot_be_read_stops_the_pack(workspace, line, cause):
 
 def test_a_file_from_a_windows_editor_is_read_and_a_mistyped_name_is_told(workspace):
     (workspace / "curation").mkdir()
-    text = f'\ufeff{{"recording": "{vpt_name(0)}", "first_tick": "70"}}\r\n\r\n{{"player": "nobody"}}'
+    text = f'\ufeff{{"recording": "{vpt_name(0)}", "first_tick": "70", "reason": null}}\r\n\r\n{{"player": "nobody"}}'
     (workspace / "curation/exclusions.jsonl").write_bytes(text.encode())
     outcome = attempt("pack", "-w", workspace, "--workers=1", "--json")
     assert outcome.json["samples"] == 17

@@ -1,8 +1,14 @@
+import re
+from pathlib import Path
+
+import pytest
+
 from tests.conftest import attempt, omnijarvis
 from tests.curation.helpers import counts, rows
 from tests.made_up import chopping, vpt_name, write_recording
 from tests.tampering import flip_bit
 
+PAGE = Path(__file__).parents[2] / "docs/curation.md"
 BIRCH = "--set=corpus.where=still_share > 0.5 AND key IN (SELECT key FROM events WHERE name = 'birch_log')"
 
 
@@ -22,6 +28,11 @@ def test_a_condition_is_counted_before_the_work_and_holds_for_new_play(workspace
     assert omnijarvis("plan", "-w", workspace, "--set=corpus.where=first_tick = 64")["where"]["samples"] == 7
     flip_bit(min(workspace.glob("candidates/*.samples.parquet")))
     assert omnijarvis("pack", "-w", workspace, "--workers=1")["samples"] == 6
+
+
+@pytest.mark.parametrize("condition", re.findall(r"^\| [A-Z][^|]* \| `(.*)` \|$", PAGE.read_text(), re.MULTILINE))
+def test_the_conditions_in_the_docs_can_be_planned(built, condition):
+    assert omnijarvis("plan", "-w", built, f"--set=corpus.where={condition}")["where"]["candidates"] == 18
 
 
 def test_a_condition_that_is_wrong_or_keeps_nothing_is_not_remembered(workspace):

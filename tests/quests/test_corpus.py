@@ -191,3 +191,12 @@ def test_no_two_of_the_real_logs_are_linked(data, source, tmp_path):
         blank_video(source / f"{name}.mp4", len(lines) + 1)
     omnijarvis("ingest", source, "-w", tmp_path / "w", *RECIPE)
     assert omnijarvis("link", "-w", Path(tmp_path, "w"), "--workers=1")["sessions"] == 4
+
+
+def test_the_report_counts_a_placed_table_and_a_nested_trunk_no_further(quest_corpus):
+    (figures,) = (json.loads(path.read_text()) for path in quest_corpus.glob("reports/*/figures.json"))
+    made = "SELECT DISTINCT key FROM events WHERE kind = 'craft_item' AND name = 'furnace'"
+    assert figures["profile"]["milestones"]["furnace"] == len(omnijarvis("query", made, "-w", quest_corpus)["rows"])
+    assert figures["profile"]["quests"]["milestones"]["furnace"] == 1
+    # This player holds `forward` on every tick.
+    assert {tuple(code["actions"]["forward"]) for code in figures["atlas"]} == {(1.0, 1.0)}

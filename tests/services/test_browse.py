@@ -122,16 +122,16 @@ def test_questions_are_filtered_and_paged(page, url, played):
 
 def test_deaths_are_excluded_and_an_instruction_is_corrected(page, url, played):
     deaths = {row["key"] for row in rows(played, "SELECT key FROM events WHERE name = 'deaths'")}
-    assert len(deaths) == 2
+    assert len(deaths) == 3
     page.goto(url)
     page.select_option("[name=event]", "custom:deaths")
     page.get_by_role("button", name="Search").click()
-    expect(page.locator("#found")).to_have_text("2 samples")
-    page.get_by_text("Exclude all 2").click()
+    expect(page.locator("#found")).to_have_text("3 samples")
+    page.get_by_text("Exclude all 3").click()
     page.get_by_label("Reason").fill("the player died")
     page.get_by_role("button", name="Exclude").click()
-    expect(page.get_by_role("status")).to_contain_text("Excluded 2 samples.")
-    expect(page.locator(".cards .tag.bad")).to_have_count(2)
+    expect(page.get_by_role("status")).to_contain_text("Excluded 3 samples.")
+    expect(page.locator(".cards .tag.bad")).to_have_count(3)
 
     page.goto(f"{url}?goal=mine_block:birch_log")
     page.locator(".cards a").click()
@@ -147,7 +147,7 @@ def test_deaths_are_excluded_and_an_instruction_is_corrected(page, url, played):
 
     release = omnijarvis("run", "-w", played, "--workers=1")["release"]
     diff = omnijarvis("diff", "-w", played)
-    assert counts(diff) == {"removed": {"curation": 2}, "changed": {"curation": 1}}
+    assert counts(diff) == {"removed": {"curation": 3}, "changed": {"curation": 1}}
     assert {(own["change"], own["key"]) for own in diff["examples"]} == {
         ("changed", key),
         *(("removed", own) for own in deaths),

@@ -83,7 +83,7 @@ def run_line(line, mirror, model):
         return
     words = [model if word.startswith("http://localhost") else word for word in words[words.index("omnijarvis") + 1 :]]
     parse(words)
-    if NEEDS_MORE.search(line):
+    if NEEDS_MORE.search(line) or words[0] == "browse":
         return
     extra = [flag for start, flags in SHORTENED.items() if re.match(start, " ".join(words)) for flag in flags]
     extra += [f"--set=ingest.mirror={mirror}"] if "vpt:10.x" in words else []

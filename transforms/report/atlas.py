@@ -7,6 +7,7 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
+from ...schemas.corpus import Manifest
 from ...schemas.quality import Profile
 from ...schemas.trunks import Trunk
 from ..corpus.counting import action_counts
@@ -39,16 +40,16 @@ def commonest_codes(
     return [(code, totals[code], [places[code, n] for n in drawn[code]]) for code in commonest]
 
 
-def code_profile(code: int, levels: Sequence[int], steps: int, trunks: Sequence[Trunk], corpus: Profile) -> CodeProfile:
+def code_profile(code: int, steps: int, trunks: Sequence[Trunk], manifest: Manifest, corpus: Profile) -> CodeProfile:
     events = Counter[str]()
     for event in (event for trunk in trunks for event in trunk.events):
         events[f"{event.kind}:{event.name}"] += event.count
     ticks = sum(len(trunk.ticks) for trunk in trunks)
     return CodeProfile(
-        behavior=[int(value) for value in np.unravel_index(code, levels)],
+        behavior=[int(value) for value in np.unravel_index(code, manifest.tokenizer.levels)],
         steps=steps,
         examined=len(trunks),
-        actions=_beside(action_counts(trunks), ticks, corpus.actions, corpus.ticks),
+        actions=_beside(action_counts(trunks), ticks, manifest.actions, manifest.ticks),
         events=_beside(events, len(trunks), corpus.events, corpus.steps),
         menu_share=round(sum(sum(trunk.gui) for trunk in trunks) / max(ticks, 1), 3),
     )

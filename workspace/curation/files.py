@@ -10,6 +10,7 @@ from ...schemas.curation import LINE_FORMAT, Edit, Exclusion
 from ...schemas.errors import UsageError
 from ...schemas.stored import check_format
 from ...transforms.curation.exclusions import Exclusions
+from ...transforms.llm.replies import clean
 from .. import layout
 from ..stores import Store
 
@@ -30,7 +31,8 @@ def load_lines(workspace: Store, kind: type[Line]) -> list[Line]:
 
 def _parse(line: str, kind: type[Line], origin: str) -> Line:
     try:
-        fields = msgspec.json.decode(line, type=dict)
+        fields = {name: value for name, value in msgspec.json.decode(line, type=dict).items() if value is not None}
+        fields |= {name: clean(fields[name]) for name in ("text", "reason") if isinstance(fields.get(name), str)}
         check_format(msgspec.convert(fields.pop("format", 1), int), LINE_FORMAT, origin)
         return msgspec.convert(fields, kind, strict=False)
     except msgspec.DecodeError as error:

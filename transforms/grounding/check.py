@@ -40,7 +40,8 @@ def check_claims(
         evidence = {time: evidence_for(time) for time in set[Time](claim.time for claim in claims)}
         return [fault for claim in claims if (fault := judge_claim(claim, evidence[claim.time], reading.claims))]
 
-    faults = faults_in([claim for claim in reading.claims if not _may_be_the_task(claim) or window.counted])
+    claims = [claim for claim in map(functools.partial(_in_its_game, window), reading.claims) if claim]
+    faults = faults_in([claim for claim in claims if not _may_be_the_task(claim) or window.counted])
     rules = list(reading.hints)
     for recipe, instead in reading.recipes:
         # "That makes twelve planks" need not be a rule if it is a true count.
@@ -49,6 +50,13 @@ def check_claims(
     if false := next((rule for rule in rules if not any(map(rule.is_true, _stocks(window, step)))), None):
         faults.append(Fault("recipe", f'it says "{false.words}", but the game\'s recipes and tools do not'))
     return list(dict.fromkeys(faults))
+
+
+def _in_its_game(window: Window, claim: Claim) -> Claim | None:
+    """A thing that is to be placed must be at hand, except in Crafter, where to place it is to make it."""
+    if claim.relation != "to_place":
+        return claim
+    return None if window.purpose and window.purpose.game != MINECRAFT.name else claim._replace(relation="known")
 
 
 def _may_be_the_task(claim: Claim) -> bool:

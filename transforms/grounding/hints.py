@@ -14,7 +14,7 @@ from ..text.deeds import TOOL
 from .amounts import ONE, Amount
 from .clauses import Clause
 from .mentions import Mention
-from .recipe_proof import MOST_BATCHES, Stock, ways_to_get
+from .recipe_proof import MOST_BATCHES, Stock, is_needed_in_all, ways_to_get
 from .relations import MAKING
 from .things import Names, mined_from, smelted_into
 
@@ -45,7 +45,14 @@ def hints_in(clauses: list[Clause], plans: list[Clause], claimed: set[str]) -> I
             is_spending = clause in plans and clause.verb.role in _SPENDING and not clause.negated
             hints = list(_of_ingredients(clause, [own for own in sentence if own in plans])) if is_spending else []
             hints += _of_parts(clause, named) if is_rule or clause.after("per") else []
-            yield from (hint for hint in hints if hint.words not in claimed)
+            sums = {noun.words: noun for noun in clause.mentions if clause.has("need") or clause.says("short", "takes")}
+            for words, is_true in (hint for hint in hints if hint.words not in claimed):
+                yield Hint(words, partial(_or_is_the_sum, is_true, sums.get(words), named))
+
+
+def _or_is_the_sum(is_true: Callable[[Stock], bool], needed: Mention | None, named: list[Names], stock: Stock) -> bool:
+    """What is said to be needed may also be all that a product takes on the way, or what is missing of that."""
+    return is_true(stock) or (needed is not None and is_needed_in_all(needed, named, stock))
 
 
 def _things_in(clauses: list[Clause]) -> list[Names]:

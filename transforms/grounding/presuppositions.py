@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from .claims import Claim, places_in
+from .clauses import Clause
 from .mentions import Mention
 from .relations import MAKING, Context
 from .screens import is_station, screens_in
@@ -10,7 +11,9 @@ from .screens import is_station, screens_in
 _GETTING = (*MAKING, "get", "mine", "need", "pickup")
 
 
-def taken_for_granted(context: Context, claims: list[Claim], *, is_rule: bool) -> Iterator[Claim]:
+def taken_for_granted(
+    context: Context, claims: list[Claim], earlier: list[Clause], *, is_rule: bool
+) -> Iterator[Claim]:
     """Yield a claim for each thing and number that must be in the record, and that the clause's `claims` leave out."""
     clause, _, time, voice = context
     if voice == "description" or clause.says("in", "inside", "here", "this"):
@@ -22,12 +25,14 @@ def taken_for_granted(context: Context, claims: list[Claim], *, is_rule: bool) -
     told = {claim.words for claim in claims if not (claim.denied and claim.relation in ("use", "place"))}
     # What an instruction takes for granted may be got on the way.
     is_on_the_way = voice == "command" and time != "past"
-    for noun in clause.mentions:
+    # "I will make a table, and place the table" does not say that there is one.
+    made = [noun.thing for own in earlier if own.verb.role in MAKING and own.verb.form != "past" for noun in own.direct]
+    for noun in (noun for noun in clause.mentions if not (noun.thing and noun.thing in made and noun.has("the"))):
         if noun.words in told or noun.has("no", "later", "borrowed") or noun.preposition == "for" or not noun.is_item:
             continue
         if _is_at_hand(noun, context, is_rule=is_rule) or (_is_a_count(noun, context) and not is_rule):
             is_exact = noun.amount and not (noun.has("part", "of") or noun.is_tree or noun.is_mob or is_on_the_way)
-            relation = "held_or_obtained" if is_exact else "known"
+            relation = "held_or_obtained" if is_exact else "to_place" if clause.verb.role == "place" else "known"
             yield Claim(relation, "asked" if is_on_the_way else "past", noun.thing, noun.words, noun.amount)
 
 

@@ -53,7 +53,7 @@ def read(text: str, voice: Voice) -> Reading:
             claims = []
         elif time != "planned":
             reading.misfits.extend(_unknown_deeds_and_objects(context))
-        reading.claims.extend([*claims, *taken_for_granted(context, claims, is_rule=is_rule)])
+        reading.claims.extend([*claims, *taken_for_granted(context, claims, clauses[:number], is_rule=is_rule)])
     if voice == "reasoning":
         plans = [clause for clause, time in zip(clauses, times, strict=True) if time == "planned" or clause.has("need")]
         reading.hints.extend(hints_in(clauses, plans, {claim.words for claim in reading.claims}))

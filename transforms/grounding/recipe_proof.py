@@ -137,6 +137,17 @@ def _needs(product: Mention, deed: Deed, part: Mention, stock: Stock) -> Iterato
     return (need for goal in goals for held, life in stocks for need in needs_of(stock.game, goal, 0, held, life))
 
 
+def is_needed_in_all(part: Mention, products: list[Names], stock: Stock) -> bool:
+    """Tell whether the goal or one of the products takes just so many of a part from here on, or lacks so many."""
+    deeds = (deed for names in set(products) for deed in _deeds_for(names, stock.game)[:_MOST_KINDS])
+    goals = [*filter(None, [stock.goal]), *(Tally(*deed, 1) for deed in deeds)]
+    needs = (need for goal in goals for need in needs_of(stock.game, goal, 0, stock.inventory, stock.life))
+    own = [need for need in needs if part.thing and part.thing.names.intersection(need.names)]
+    return any(
+        part.amount and part.amount.allows(count) for need in own for count in (need.wanted, need.wanted - need.held)
+    )
+
+
 def _covers(part: Mention, need: Need, recipe: Recipe) -> bool:
     assert part.thing
     # A tool is not made of what its own tools are made of.

@@ -51,7 +51,7 @@ def relation_of(clause: Clause, time: Time) -> str:
 
 def _tells_of_a_killer(clause: Clause) -> bool:
     verb, mobs = clause.verb, [mention for mention in clause.mentions if mention.is_mob]
-    is_victim = any(own.role == "me" and own.preposition != "by" for own in clause.mentions)
+    is_victim = any(own.role == "me" and own.preposition != "by" for own in clause.mentions) and not clause.says("let")
     if any(mob.preposition == "by" or (is_victim and not mob.preposition) for mob in mobs):
         return verb.role not in ("damage_taken", "use", "act", "give") and (verb.word != "get" or clause.says("did"))
     is_about_me = clause.has("subject") and not any(own.is_item for own in clause.direct)

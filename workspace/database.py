@@ -6,8 +6,10 @@ Every command imports this, and few use it. So DuckDB and Arrow's datasets, whic
 import hashlib
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 import pyarrow as pa
 
@@ -22,6 +24,7 @@ from .releases import Release
 from .shard_reading import Members, find_members, parse_sample, reading_shard
 from .stores import Store
 
+T = TypeVar("T")
 _LOCKED = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
@@ -49,6 +52,15 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.connection.close()
         self._folder.cleanup()
+
+    def interruptibly(self, work: Callable[[], T]) -> T:
+        """Do work that may take long in another thread, since DuckDB does not notice Ctrl-C within a task."""
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                return pool.submit(work).result()
+            except KeyboardInterrupt:
+                self.connection.interrupt()
+                raise
 
     def add_files(self, name: str, schema: pa.Schema, files: Sequence[tuple[str, str | None]]) -> None:
         """Make a table of files on this machine, each given with its shard. A column that they lack is null."""

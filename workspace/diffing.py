@@ -44,11 +44,12 @@ def diff(before: Release, after: Release) -> DiffResult:
             database.add_release(release, (*SELECTABLE, "questions"), prefix, columns)
             connection.register(f"{prefix}accounts", _accounts(release))
         is_reshaped = not _SHAPING.isdisjoint(settings)
-        connection.execute(f"""
+        sql = f"""
             CREATE TABLE changes AS
             ({_only_in("new", "old", "added", "new_play", is_reshaped)}) UNION ALL
             ({_only_in("old", "new", "removed", "play_removed", is_reshaped)}) UNION ALL ({_changed(columns)})
-        """)
+        """
+        database.interruptibly(lambda: connection.execute(sql))
         counts = Counter(dict(connection.execute("SELECT change, count(*) FROM changes GROUP BY ALL").fetchall()))
         total = sum(shard.samples for shard in after.manifest.of_kind("interaction"))
         return DiffResult(

@@ -24,8 +24,8 @@ def query(release: Release, sql: str) -> QueryResult:
         database.add_release(release, named)
         for table in (table for table in TABLES if table not in named):
             database.add_files(table, schema_of(table, manifest.settings), [])
-        result = database.connection.execute(sql)
-        columns, rows = _unique([column[0] for column in result.description]), result.fetchmany(MOST_ROWS + 1)
+        rows = database.interruptibly(lambda: database.connection.execute(sql).fetchmany(MOST_ROWS + 1))
+        columns = _unique([column[0] for column in database.connection.description])
     if len(rows) > MOST_ROWS:
         raise UsageError(f"the query gives more than {MOST_ROWS:,} rows: add a LIMIT, or read the tables with DuckDB")
     plain = [dict(zip(columns, row, strict=True)) for row in msgspec.json.decode(_encode(rows))]

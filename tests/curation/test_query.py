@@ -1,10 +1,12 @@
 import csv
 import io
 import shutil
+import signal
 
+import psutil
 import pytest
 
-from tests.conftest import attempt, omnijarvis
+from tests.conftest import attempt, omnijarvis, start, wait_for
 from tests.curation.helpers import rows
 from tests.tampering import flip_bit
 
@@ -61,3 +63,12 @@ def test_a_release_is_read_by_its_path_and_its_damage_is_named(framed, tmp_path)
     outcome = attempt("query", sql, "--release", release)
     assert outcome.status == 1
     assert f"{damaged} is damaged" in outcome.err
+
+
+@pytest.mark.services
+def test_a_long_query_can_be_interrupted(built):
+    command = start("query", "SELECT sum(hash(thought, range)) FROM steps, range(100000000000)", "-w", built)
+    wait_for(lambda: psutil.Process(command.pid).cpu_times().user > 3)
+    command.send_signal(signal.SIGINT)
+    assert "interrupted" in command.communicate(timeout=30)[1]
+    assert command.returncode == 130

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from duckdb import DuckDBPyConnection
-
 from ...schemas.curation import Exclusion
 from ...schemas.errors import UsageError, did_you_mean
 from ...schemas.results import CurationResult
@@ -26,7 +24,7 @@ from .finding import exclusions_where, fetch_rows
 
 class _Opened(NamedTuple):
     release: Release
-    connection: DuckDBPyConnection
+    database: Database
 
 
 @contextmanager
@@ -39,7 +37,7 @@ def _opened(workspace: Store, name: str | None, tables: Sequence[str]) -> Iterat
         opened = []
         for release in filter(None, releases):
             (database := stack.enter_context(Database())).add_release(release, tables)
-            opened.append(_Opened(release, database.connection))
+            opened.append(_Opened(release, database))
         yield opened
 
 
@@ -49,7 +47,7 @@ def _find(opened: Sequence[_Opened], names: Sequence[str]) -> dict[str, tuple[_O
     for own in opened:
         sql = "FROM samples WHERE key IN (SELECT unnest($1)) OR quest IN (SELECT unnest($1)) ORDER BY part"
         by_name = defaultdict[str, list[Row]](list)
-        for row in fetch_rows(own.connection, sql, [list(names)]) if names else ():
+        for row in fetch_rows(own.database.connection, sql, [list(names)]) if names else ():
             by_name[row["key"]].append(row)
             by_name[row["quest"]].append(row)
         for name in by_name.keys() & names:
@@ -87,9 +85,13 @@ def exclude(workspace: Store, release: str | None, names: Sequence[str], where: 
                 raise UsageError(f"no sample, quest, recording or player is named {name!r}{hint}")
         if where and not opened:
             raise UsageError(f"{workspace.root} has no samples yet for --where: run `omnijarvis run` first")
-        with users_sql("--where"):
-            lines += exclusions_where(opened[0].connection, as_condition(where), {}, reason) if where else []
-        return add_exclusions(workspace, opened[0].connection if opened else None, lines)
+        connection = opened[0].database.connection if opened else None
+        if where and connection:
+            with users_sql("--where"):
+                lines += opened[0].database.interruptibly(
+                    lambda: exclusions_where(connection, as_condition(where), {}, reason)
+                )
+        return add_exclusions(workspace, connection, lines)
 
 
 def undo_exclusions(workspace: Store, names: Sequence[str], reason: str) -> CurationResult:
@@ -119,4 +121,4 @@ def edit(
         own, place = found[0], Place(found[1][0], kind, step)
         if text is None:
             return undo_edit(workspace, own.release, place)
-        return add_edit(workspace, own.release, own.connection, place, text)
+        return add_edit(workspace, own.release, own.database.connection, place, text)

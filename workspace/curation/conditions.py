@@ -104,9 +104,8 @@ def _select(database: Database, settings: CorpusSettings) -> WhereCount:
     """Make the table `dropped`, and count what stays. A quest stays only if all its parts meet the condition."""
     with users_sql("corpus.where"):
         failing = f"SELECT coalesce(quest, key) FROM samples WHERE NOT {as_condition(settings.where)}"
-        database.connection.execute(
-            f"CREATE TABLE dropped AS SELECT key FROM samples WHERE coalesce(quest, key) IN ({failing})"
-        )
+        sql = f"CREATE TABLE dropped AS SELECT key FROM samples WHERE coalesce(quest, key) IN ({failing})"
+        database.interruptibly(lambda: database.connection.execute(sql))
     ((total, dropped, ticks),) = database.connection.execute("""
         SELECT (SELECT count(*) FROM samples), (SELECT count(*) FROM dropped), coalesce(sum(ticks), 0)
         FROM (SELECT DISTINCT recording, first_tick, ticks FROM steps ANTI JOIN dropped USING (key))

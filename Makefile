@@ -6,6 +6,7 @@ AIRFLOW := .tools/airflow/.ready
 AIRFLOW_2 := .tools/airflow2/.ready
 LEROBOT := .tools/lerobot/.ready
 LLAMA_FACTORY := .tools/llamafactory/.ready
+MINESTUDIO := .tools/minestudio/.ready
 WEED := .tools/seaweedfs/bin/weed
 AZURITE := .tools/azurite/bin/azurite-blob
 
@@ -21,7 +22,7 @@ test-llm: $(READY)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt 'transformers[serving]'
 	$(BIN)/pytest -m real_model -rP --show-capture=stdout
 
-test-readers: $(READY) $(LEROBOT) $(LLAMA_FACTORY)
+test-readers: $(READY) $(LEROBOT) $(LLAMA_FACTORY) $(MINESTUDIO)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt trl
 	$(BIN)/pytest -m readers
 
@@ -72,6 +73,13 @@ $(LEROBOT):
 $(LLAMA_FACTORY):
 	$(PYTHON) -m venv .tools/llamafactory
 	.tools/llamafactory/bin/python -m pip install --quiet llamafactory==0.9.5 torch==2.9.1 'torchaudio==2.9.*'
+	touch $@
+
+# Its converter needs only these few of its dependencies.
+$(MINESTUDIO):
+	$(PYTHON) -m venv .tools/minestudio
+	.tools/minestudio/bin/python -m pip install --quiet av==13.1.0 opencv-python-headless==4.8.0.76 'numpy<2' lmdb rich tqdm
+	.tools/minestudio/bin/python -m pip install --quiet --no-deps minestudio==1.1.6
 	touch $@
 
 $(WEED):

@@ -26,6 +26,7 @@ RESULT_TYPES: dict[str, type[Result]] = {
     "show": results.ShowResult,
     "prune": results.PruneResult,
     "import": results.ImportResult,
+    "fetch": results.FetchResult,
     "export": results.ExportResult,
     "query": results.QueryResult,
     "exclude": results.CurationResult,

@@ -20,8 +20,8 @@ from .stored_frames import stored_frames
 def read_trunks(workspace: Location, recording: str | None = None, *, images: bool = True) -> Iterator[dict[str, Any]]:
     """Yield the trunks of one recording, or of all recordings in the order of their ids.
 
-    Each is as in `omnijarvis show`, with its `recording`, `split` and `behavior`. With `images`, it also has its
-    `frames` and its `observation`, as uint8 RGB arrays.
+    Each is as in `omnijarvis show`, with its `recording`, `split`, `behavior` and `action_source`. With `images`, it
+    also has its `frames` and its `observation` as uint8 RGB arrays, and play that waits for its video is left out.
     """
     reader = open_trunks(workspace, images=images)
     catalog = load_catalog(reader.workspace)
@@ -51,12 +51,15 @@ def open_trunks(workspace: Location, *, images: bool) -> TrunkReader:
 
 
 def trunks_of(reader: TrunkReader, entry: Entry) -> Iterator[dict[str, Any]]:
+    if entry.waiting and reader.images:
+        return
     store, tokenizer, split = reader.workspace, reader.tokenizer, reader.split_of(entry.id)
     tokenized = tokenizer and store.exists(layout.tokens(tokenizer, entry.key))
     rows = range(entry.trunks)
     codes = trunks.read_tokens(store, tokenizer, entry.key, rows) if tokenizer and tokenized else [None] * len(rows)
     for trunk, code in zip(trunks.read_trunks(store, entry.key), codes, strict=True):
         view = {"recording": entry.id, "split": split, **trunk_view(trunk), "behavior": code}
+        view["action_source"] = entry.action_source
         if reader.images:
             view["frames"] = trunks.read_strip(store, entry.key, trunk.frames, stored_frames)
             view["observation"] = trunks.read_observation(store, entry.key, trunk)

@@ -3,16 +3,13 @@
 import argparse
 import importlib
 import logging
-import multiprocessing
 import os
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator
-from itertools import count, takewhile
-from multiprocessing.queues import Queue
-from multiprocessing.synchronize import Event
+from functools import partial
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -20,7 +17,6 @@ from unittest import mock
 import av
 import cv2
 import numpy as np
-import psutil
 
 from omnijarvis.pipelines.stages.ingest import ingest
 from omnijarvis.schemas.settings import Settings
@@ -31,7 +27,7 @@ from omnijarvis.workspace.trunks import read_frames, read_trunks
 from tests.made_up import walk, write_recording
 
 from .footage import write_recordings
-from .measure import omnijarvis, report
+from .measure import omnijarvis, race, report
 from .real_logs import DATA
 
 LINES = 6000
@@ -71,38 +67,19 @@ def whole_ingest(videos: list[Path]) -> Store:
     return workspace
 
 
-def _decode_alongside(video: Path, stop: Event, rates: Queue) -> None:
-    started, frames = time.process_time(), 0
-    while not stop.is_set():
-        frames += sum(1 for _ in takewhile(lambda _: not stop.is_set(), bare_decoding(video)))
-    rates.put(frames / (time.process_time() - started))
-
-
-def race(work: Callable[[list[Path]], object], videos: list[Path]) -> tuple[float, float]:
-    """Frames a CPU-second of `work`, and of bare decoding that shares its core meanwhile.
-
-    A shared machine's speed drifts by a fifth within seconds, so taking turns would compare nothing.
-    """
-    ours = [psutil.Process(), *psutil.Process().children()]
-    stop, rates = multiprocessing.Event(), multiprocessing.Queue()
-    rival = multiprocessing.Process(target=_decode_alongside, args=(videos[0], stop, rates))
-    rival.start()
-    before = sum(sum(process.cpu_times()[:2]) for process in ours)
-    work(videos)
-    used = sum(sum(process.cpu_times()[:2]) for process in ours) - before
-    stop.set()
-    bare = rates.get()
-    rival.join()
-    return len(videos) * LINES / used, bare
-
-
 def speed(videos: list[Path], rounds: int, vpt: Path | None, target: float) -> None:
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     # This pays for the imports and the reader process.
     whole_ingest(videos[:1])
     for name, reader in ({"ingest": whole_ingest} | ({"VPT's loader": vpt_loader(vpt)} if vpt else {})).items():
-        rates = sorted((race(reader, videos) for _ in range(rounds)), key=lambda rate: rate[0] / rate[1])
+        rates = sorted(
+            (
+                race(partial(reader, videos), len(videos) * LINES, partial(bare_decoding, videos[0]))
+                for _ in range(rounds)
+            ),
+            key=lambda rate: rate[0] / rate[1],
+        )
         low, middle, high = (ours / bare for ours, bare in (rates[0], rates[rounds // 2], rates[-1]))
         report(f"{name}, frames a CPU-second", "{:,.0f}; bare decoding {:,.0f}".format(*rates[rounds // 2]))
         report(

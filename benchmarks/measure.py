@@ -1,11 +1,16 @@
 """Run the real command, and measure it from outside."""
 
 import json
+import multiprocessing
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import takewhile
+from multiprocessing.queues import Queue
+from multiprocessing.synchronize import Event
 from typing import Any, NamedTuple
 
 import psutil
@@ -44,3 +49,28 @@ def omnijarvis(*arguments: object, watch_memory: bool = False, environment: dict
 
 def report(name: str, figure: str, target: str = "") -> None:
     print(f"{name:<46} {figure:<30} {target}", flush=True)
+
+
+def _run_alongside(bare: Callable[[], Iterator[None]], stop: Event, rates: Queue) -> None:
+    started, items = time.process_time(), 0
+    while not stop.is_set():
+        items += sum(1 for _ in takewhile(lambda _: not stop.is_set(), bare()))
+    rates.put(items / (time.process_time() - started))
+
+
+def race(work: Callable[[], object], items: int, bare: Callable[[], Iterator[None]]) -> tuple[float, float]:
+    """Items a CPU-second of `work`, and of `bare`, which yields once an item and shares its core meanwhile.
+
+    A shared machine's speed drifts by a fifth within seconds, so taking turns would compare nothing.
+    """
+    ours = [psutil.Process(), *psutil.Process().children()]
+    stop, rates = multiprocessing.Event(), multiprocessing.Queue()
+    rival = multiprocessing.Process(target=_run_alongside, args=(bare, stop, rates))
+    rival.start()
+    before = sum(sum(process.cpu_times()[:2]) for process in ours)
+    work()
+    used = sum(sum(process.cpu_times()[:2]) for process in ours) - before
+    stop.set()
+    rate = rates.get()
+    rival.join()
+    return items / used, rate

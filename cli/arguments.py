@@ -18,6 +18,7 @@ _COMMANDS = {
     "run": ("run every stage in turn", "sources", "recipe", "llm", "qa", "tokenizer", "shards", *_BEAM),
     "plan": ("tell what a run would do and cost", "sources", "recipe", "llm", "qa", *_BEAM),
     **{name: (stage.help, *stage.flags, *_BEAM) for name, stage in STAGE_COMMANDS.items()},
+    "fetch": ("download the videos of some of the play that waits for them", "fetch", "llm", *_BEAM),
     "export": ("convert a release for another trainer", "export", "runner"),
     "query": ("run SQL on a release's tables", "query"),
     "browse": ("search, watch and curate the corpus in a web browser", "browse"),

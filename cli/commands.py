@@ -10,6 +10,7 @@ from pathlib import Path
 from ..llm.endpoint import Endpoint
 from ..llm.prompts import check_prompt_folder, copy_prompts
 from ..llm.writers import model_writer, qa_prompter
+from ..pipelines.fetching import fetch
 from ..pipelines.importing import import_annotations
 from ..pipelines.plan import plan
 from ..pipelines.repair import with_advice, with_repairs
@@ -42,7 +43,7 @@ from .unused_flags import check_launch, warn_of_unused_flags
 _log = logging.getLogger(__name__)
 # These make a workspace if there is none.
 _CREATING = ("run", "plan", "ingest", "demo", "eval")
-_WRITING_TEXTS = ("run", "plan", *(name for name, stage in STAGES.items() if "llm" in stage.flags))
+_WRITING_TEXTS = ("run", "plan", "fetch", *(name for name, stage in STAGES.items() if "llm" in stage.flags))
 _ON_ALL_STAGES = {"run": run, "plan": plan}
 # This is the address of a server, and the function that serves until it is interrupted.
 Serving = tuple[Result, Callable[[], None]]
@@ -76,6 +77,7 @@ _OTHERS: dict[str, Callable[[Job, Namespace], Result]] = {
     **dict.fromkeys(("eval", "play", "ask"), _with_models),
     "prune": lambda job, arguments: prune(job, arguments.keep, arguments.also, delete=arguments.yes),
     **dict.fromkeys(("exclude", "edit"), _with_tables),
+    "fetch": lambda job, arguments: fetch(job, arguments.where, download=arguments.yes),
     "status": lambda job, _: status(job),
     "show": lambda job, arguments: show(job, arguments.recording, arguments.frames),
 }

@@ -1,19 +1,27 @@
 """Run the commands with which a user looks into a corpus and curates it."""
 
 from argparse import Namespace
+from dataclasses import replace
 
+from ..pipelines.stages.preview import waiting_tables
 from ..schemas.errors import UsageError
 from ..schemas.result import Result
 from ..workspace import diffing, layout, querying
 from ..workspace.curation import by_name
 from ..workspace.job import Job
-from ..workspace.releases import open_to_inspect, release_history
+from ..workspace.releases import latest_release, open_to_inspect, release_history
+from ..workspace.remembered import load_remembered
 
 
 def query(job: Job, arguments: Namespace) -> Result:
     if arguments.csv and arguments.json:
         raise UsageError("give --csv or --json, but not both")
-    return querying.query(open_to_inspect(job.workspace, arguments.release), arguments.sql)
+    workspace, waiting = job.workspace, []
+    if not arguments.release and (settings := load_remembered(workspace).settings).ingest.logs_alone:
+        waiting = waiting_tables(replace(job, settings=settings))
+    only_waiting = waiting and not (workspace.exists(layout.PACK) or latest_release(workspace))
+    release = None if only_waiting else open_to_inspect(workspace, arguments.release)
+    return querying.query(release, arguments.sql, workspace, waiting)
 
 
 def diff(job: Job, arguments: Namespace) -> Result:

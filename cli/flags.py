@@ -174,6 +174,10 @@ GROUPS: dict[str, list[_Flag]] = {
         _flag("sql SQL", "One SELECT on the tables samples, steps, events, actions, questions and trunks"),
         _flag("--csv", "Print the rows as CSV"),
     ],
+    "fetch": [
+        _flag("--where SQL", "Take the quests with a sample that meets this condition (default: all)", default="true"),
+        _flag("--yes", "Download the videos instead of only telling their size and cost"),
+    ],
     "browse": [
         _flag("--port N", "Listen on this port, or with 0 on a free one (default: 8765)", type=port, default=8765),
         _INSPECTED,

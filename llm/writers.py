@@ -8,7 +8,7 @@ from ..transforms.llm import templates, writer
 from ..transforms.llm.templates import parse_prompt
 from ..transforms.qa.model.prompter import PROMPTS, QaPrompter
 from ..transforms.text import rules
-from ..transforms.text.kinds import OTHER_KINDS, QUEST_PROMPTS
+from ..transforms.text.kinds import OTHER_KINDS, QUEST_PROMPTS, without_state
 from ..transforms.text.kinds.own_field import own_fields
 from .endpoint import Endpoint
 from .prompts import read_own_prompts, read_prompts
@@ -44,7 +44,8 @@ def _writer_id(settings: Settings, rules_version: int, check_version: int, write
     model, llm = model_writer(settings.llm, settings.corpus), settings.llm
     if model is None:
         return fingerprint(RULES, base)
-    used = (prompt for name, prompt in model.prompts.by_file.items() if by_goals or name not in QUEST_PROMPTS)
+    unused = [*QUEST_PROMPTS] * (not by_goals) + [without_state.PROMPT.file] * (writer_version == 1 or not llm.vision)
+    used = (prompt for name, prompt in model.prompts.by_file.items() if name not in unused)
     prompts = *used, model.prompts.repair, model.prompts.styles
     return fingerprint(
         llm.model, base, writer_version, prompts, model.reasoning_effort, llm.vision, llm.on_fault, llm.max_tokens

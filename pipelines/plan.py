@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 
+import msgspec
+
 from ..llm.estimate import ExpectedPlay, estimate_cost
 from ..runtime.spooled import HashedSet, SpooledList
 from ..schemas.actions import TICKS_PER_HOUR
@@ -27,6 +29,7 @@ from ..workspace.job import Job
 from ..workspace.selection import matching
 from ..workspace.tokenizers import current_tokenizer, require_tokenizer
 from .runners import check_runner
+from .stages.preview import all_play_waits
 from .table import STAGES, stages_for
 
 _log = logging.getLogger(__name__)
@@ -38,11 +41,13 @@ class _Outlook:
 
     def __init__(self, job: Job, found: Survey) -> None:
         self._wanted, self._rules, self._exclusions = job.settings.corpus, found.rules, load_exclusions(job.workspace)
+        # Play that waits gets no texts, and a video alone gets a model's only from its pictures.
+        self._described = ("", "log") if job.settings.llm.vision else ("",)
         # The recordings to read, and for each whether its texts are still to be paid for.
         self.new, self.unpaid = SpooledList(Listing), list[bool]()
         # The ids of the ingested recordings that stay as they are.
         self.kept = SpooledList(str)
-        self.missing, self.counts = SpooledList(str), Counter[str]()
+        self.missing, self.ambiguous, self.counts = SpooledList(str), SpooledList(str), Counter[str]()
         self.catalog = joined(map(self._add, found.batches()))
 
     def _add(self, batch: Batch) -> Catalog:
@@ -52,15 +57,21 @@ class _Outlook:
         distinct = {(new.listing.id, new.listing.size): new.listing for new in pending}.values()
         twins, upgraded = _twins(ingested, pending), [new for new in pending if _is_same_play(new, self._rules)]
         paid_for = twins.keys() | {new.listing.video for new in upgraded}
+        lines = {name_of(entry.id): entry.summary.lines for entry in ingested if entry.summary and entry.waiting}
         for listing in (listing for listing in distinct if listing.complete):
-            self.new.append(listing)
+            known = lines.get(name_of(listing.id)) if listing.has_both else None
+            self.new.append(msgspec.structs.replace(listing, length=known or listing.length))
+            self.counts[listing.lacks] += 1
             # Only what the corpus selects gets texts. A new recording's events are not known yet.
             is_wanted = listing_passes(listing, self._wanted) and not self._exclusions.cover(listing.id)
-            self.unpaid.append(is_wanted and listing.video not in paid_for)
+            self.unpaid.append(is_wanted and listing.video not in paid_for and listing.lacks in self._described)
         again = {new.listing.id for new in pending if new.before} - {new.listing.id for new in upgraded}
-        self.kept.extend(entry.id for entry in ingested if entry.id not in again)
+        self.kept.extend(entry.id for entry in ingested if entry.id not in again and not entry.waiting)
+        self.counts["waiting"] += sum(entry.waiting and entry.id not in again for entry in ingested)
         logs = {entry.listing.log for entry in ingested}
-        self.missing.extend(one.missing for one in batch.chosen.selected if one.missing and one.log not in logs)
+        lone = [one for one in batch.chosen.selected if one.log not in logs]
+        self.missing.extend(one.missing for one in lone if one.missing and not one.ambiguity)
+        self.ambiguous.extend(one.ambiguity for one in lone if one.ambiguity)
         copies = len(pending) - len(distinct) + len(twins)
         moved = sum(entry.listing.video not in batch.chosen.listed for entry in twins.values())
         counted = twins.keys() | {entry.listing.video for entry in catalog.entries.values()}
@@ -82,7 +93,7 @@ def plan(job: Job) -> PlanResult:
     ahead = forecast(outlook.new, seen, line_guesser(outlook.new), job.settings.ingest.frame_size)
     kept = HashedSet(outlook.kept)
     known = matching(job, (entry for entry in outlook.catalog.entries if entry.id in kept), job.settings.corpus)
-    warnings = [*_of_missing_files(outlook.missing), *_of_tokenizer(job)]
+    warnings = [*_of_missing_files(outlook.missing), *_of_ambiguous(outlook.ambiguous), *_of_tokenizer(job)]
     if resized := outlook.counts["resized"]:
         warnings.append(resizing_note(resized, job.settings.ingest))
     for warning in warnings:
@@ -93,7 +104,10 @@ def plan(job: Job) -> PlanResult:
         selected=outlook.counts["selected"],
         duplicates=outlook.counts["duplicates"],
         new_recordings=len(outlook.new),
-        incomplete=len(outlook.missing),
+        logs_alone=outlook.counts["video"],
+        videos_alone=outlook.counts["log"],
+        waiting=outlook.counts["waiting"],
+        incomplete=len(outlook.missing) + len(outlook.ambiguous),
         warnings=warnings,
         hours=round(sum(ahead.ticks) / TICKS_PER_HOUR, 4),
         download_bytes=ahead.download_bytes,
@@ -128,6 +142,11 @@ def _of_missing_files(missing: Sequence[str]) -> Iterator[str]:
         yield f"{len(missing):,} of the recordings cannot be ingested, since a file is missing: {named}"
 
 
+def _of_ambiguous(reasons: Sequence[str]) -> Iterator[str]:
+    if reasons:
+        yield f"{len(reasons):,} of the videos cannot be ingested, the first because {reasons[0]}"
+
+
 def _of_tokenizer(job: Job) -> Iterator[str]:
     try:
         if current_tokenizer(job.workspace):
@@ -140,7 +159,10 @@ def _of_tokenizer(job: Job) -> Iterator[str]:
 
 def _is_up_to_date(job: Job, catalog: CatalogView) -> bool:
     try:
-        return all(stage.functions.is_up_to_date(job, catalog) for stage in stages_for(job.settings).values())
+        stages = stages_for(job.settings).values()
+        if all_play_waits(job, catalog):
+            stages = [stage for stage in stages if stage.takes_waiting]
+        return all(stage.functions.is_up_to_date(job, catalog) for stage in stages)
     except NewerFormatError:
         raise
     except OmnijarvisError:

@@ -7,15 +7,21 @@ from ..schemas.results import PruneResult, RunResult, StageResult
 from ..workspace.job import Job
 from ..workspace.prune import InUse, Kept, prune_workspace
 from .repair import with_repairs
+from .stages.preview import all_play_waits
 from .table import STAGES, stages_for
 
 
 def run(job: Job) -> RunResult:
-    """Run every stage in turn. A pack that fails the gate is not published, but still gets its report."""
+    """Run every stage in turn. A pack that fails the gate is not published, but still gets its report.
+
+    While all play waits for its videos, there is nothing to tokenize, and the run ends before that.
+    """
     stages: dict[str, StageResult] = {}
     for name, stage in stages_for(job.settings).items():
         if stage.needs_passed_gate and not stages["validate"]["passed"]:
             continue
+        if name == "train_tokenizer" and stages["ingest"]["waiting"] and all_play_waits(job):
+            break
         try:
             stages[name] = with_repairs(job, stage.run)
         except OmnijarvisError as error:

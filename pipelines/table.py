@@ -4,6 +4,7 @@ Importing this imports no stage, so that `--help` is instant. A stage's module i
 """
 
 import importlib
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -32,7 +33,10 @@ class Stage:
     needs_passed_gate: bool = False
     # If this is set, `run` below takes no lease, because the stage has something to do before it takes one.
     takes_own_lease: bool = False
-    only_by_goals: bool = False
+    # `run` leaves it out unless this holds.
+    is_needed: Callable[["Settings"], bool] = lambda _: True
+    # Whether it has something to do when all play waits for its videos.
+    takes_waiting: bool = False
 
     @property
     def functions(self) -> "StageFunctions":
@@ -46,9 +50,13 @@ class Stage:
 # `run` takes them in this order.
 _TABLE = [
     Stage("ingest", "cut recordings into trunks", results.IngestResult,
-          outputs=(layout.TRUNKS,), flags=("sources", "recipe"), takes_own_lease=True),
+          outputs=(layout.TRUNKS,), flags=("sources", "recipe"), takes_own_lease=True, takes_waiting=True),
     Stage("link", "link recordings into sessions, and cut them into quests", results.LinkResult,
-          inputs=("ingest",), outputs=(layout.CUTS,), flags=("recipe",), only_by_goals=True),
+          inputs=("ingest",), outputs=(layout.CUTS,), flags=("recipe",),
+          is_needed=lambda settings: settings.corpus.by_goals, takes_waiting=True),
+    Stage("preview", "make tables and a page of the play that waits for its videos", results.PreviewResult,
+          inputs=("ingest",), outputs=(layout.WAITING,), is_needed=lambda settings: settings.ingest.logs_alone,
+          takes_waiting=True),
     Stage("train_tokenizer", "train a tokenizer if the workspace has none", results.TrainTokenizerResult,
           inputs=("ingest",), in_beam=False, takes_own_lease=True),
     Stage("tokenize", "give each trunk its behaviour tokens", results.TokenizeResult,
@@ -74,4 +82,4 @@ STAGE_COMMANDS = {name: stage for name, stage in STAGES.items() if name != "trai
 
 def stages_for(settings: "Settings") -> dict[str, Stage]:
     """Return the stages that a run with these settings takes."""
-    return {name: stage for name, stage in STAGES.items() if settings.corpus.by_goals or not stage.only_by_goals}
+    return {name: stage for name, stage in STAGES.items() if stage.is_needed(settings)}

@@ -1,7 +1,7 @@
 """Define the action space, which has MineRL's buttons and VPT's camera bins."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,6 +25,10 @@ _KEY_NAMES = {
     "left.control": "sprint", "e": "inventory", "q": "drop", "f": "swapHands",
 } | {str(slot): f"hotbar.{slot}" for slot in range(1, 10)}  # fmt: skip
 KEYS = {f"key.keyboard.{key}": button for key, button in _KEY_NAMES.items()}
+ESCAPE = "key.keyboard.escape"
+KEY_OF = {button: key for key, button in KEYS.items()} | {"escape": ESCAPE}
+# Actions come from the recorder, or from an inverse dynamics model that saw the video. A video alone has none.
+ActionSource = Literal["logged", "inferred", "none"]
 
 CAMERA_BINS = 11
 _CAMERA_LIMIT = 10.0

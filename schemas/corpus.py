@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
+from .actions import ActionSource
 from .quests import QuestPlace
 from .settings import CorpusSettings
 from .stored import Document
@@ -72,6 +73,8 @@ class Sample(msgspec.Struct, frozen=True, omit_defaults=True):
     other_texts: list[SampleText] = []
     goal: Tally | UnsetType = UNSET
     quest: QuestPlace | UnsetType = UNSET
+    # It is `inferred` if a model labelled the actions, and `none` for a video alone, which has no events either.
+    action_source: ActionSource = "logged"
 
 
 class TickAction(msgspec.Struct, frozen=True):
@@ -102,6 +105,7 @@ class PlayTrunk(msgspec.Struct, frozen=True):
     events: list[Event]
     inventory: list[Stack]
     screen: str
+    action_source: ActionSource = "logged"
 
 
 class TableFile(msgspec.Struct, frozen=True):
@@ -184,6 +188,9 @@ class Provenance(msgspec.Struct, frozen=True):
     rejected_pairs: dict[str, int]
     # The side of the frames in the subset `play`.
     frame_size: int = FRAME_SIZE
+    # How many of the recordings are videos alone, and how many have actions that each model has inferred.
+    videos_alone: int = 0
+    inferred_by: dict[str, int] = {}
 
 
 class Manifest(Document):

@@ -33,6 +33,7 @@ class RecordingAccount(msgspec.Struct, frozen=True, omit_defaults=True):
     join: str = ""
     # So many of its samples were kept out by exclusions or by corpus.where.
     curated: int = 0
+    action_source: str = "logged"
 
     @property
     def packed_lines(self) -> int:

@@ -73,6 +73,8 @@ class Cut(Document):
     # What its last input did, which shows only on the next recording's first line.
     late_events: list[Event]
     parts: dict[int, Part]
+    # These give no samples yet: this recording waits for its video, or another of their quest does.
+    waiting: dict[int, Part] = {}
 
 
 class Situation(msgspec.Struct, frozen=True):
@@ -123,6 +125,9 @@ class Linked(msgspec.Struct, frozen=True):
     quests: list[str]
     # So many of its ticks are in no sample, because `corpus.events` did not select them.
     unselected: int
+    # The numbers of its parts that wait, and how many of its ticks only those have.
+    waiting: list[int] = []
+    waiting_ticks: int = 0
 
     @property
     def texts_key(self) -> str:

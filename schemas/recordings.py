@@ -4,12 +4,15 @@ from typing import Literal
 
 import msgspec
 
+from .actions import DEGREES_PER_PIXEL, ActionSource
 from .settings import Settings
 from .stored import Document
 from .trunks import FRAME_SIZE, Tally
 
 # Below this share of turns, the decoded camera is in doubt. It takes so many turns to tell.
 CAMERA_AGREEMENT, _ENOUGH_TURNS = 0.9, 20
+# The file without which a recording is taken, if there is one.
+Lacks = Literal["", "video", "log"]
 
 
 class Selection(msgspec.Struct, frozen=True):
@@ -47,17 +50,29 @@ class Listing(msgspec.Struct, frozen=True, omit_defaults=True):
     options: str | None = None
     # Whether other play has since been saved under these paths.
     overwritten: bool = False
+    # The file that is not to be read: it is not there, or it is a video that waits until it is asked for.
+    lacks: Lacks = ""
+    # Why its log cannot be told from others of that name.
+    ambiguity: str | None = None
+    # The size of the log alone, and the recording's length in lines, if the source tells them.
+    log_size: int | None = None
+    length: int | None = None
 
     @property
     def location(self) -> str:
-        return self.log if self.missing == self.video else self.video
+        return self.log if self.missing == self.video or self.lacks == "video" else self.video
 
     @property
     def complete(self) -> bool:
+        """Tell whether the files are there that are to be read."""
         return self.missing is None
 
+    @property
+    def has_both(self) -> bool:
+        return self.complete and not self.lacks
 
-class CameraCheck(msgspec.Struct, frozen=True):
+
+class CameraCheck(msgspec.Struct, frozen=True, omit_defaults=True):
     """This compares the decoded camera with the yaw that the game logged."""
 
     ticks: int
@@ -67,6 +82,8 @@ class CameraCheck(msgspec.Struct, frozen=True):
     scale: float
     # How many lines late the turn shows in the yaw: 0 unless the log is shifted.
     shift: int
+    # The sensitivity with which the log was decoded, in degrees a pixel.
+    decoded_with: float = DEGREES_PER_PIXEL
 
 
 class Summary(msgspec.Struct, frozen=True):
@@ -89,6 +106,13 @@ class Summary(msgspec.Struct, frozen=True):
     play: str | None = None
     warnings: list[str] = []
     frame_size: int = FRAME_SIZE
+    lacks: Lacks = ""
+    # The inverse dynamics model that labelled its actions.
+    inferred_by: str | None = None
+
+    @property
+    def action_source(self) -> ActionSource:
+        return "none" if self.lacks == "log" else "inferred" if self.inferred_by else "logged"
 
 
 class Ingested(Document):
@@ -156,6 +180,23 @@ class Entry(Document):
         return self.summary.agent if self.summary else None
 
     @property
+    def lacks(self) -> Lacks:
+        return self.summary.lacks if self.summary else self.listing.lacks
+
+    @property
+    def waiting(self) -> bool:
+        """Tell whether it was ingested without its video."""
+        return self.summary is not None and self.summary.lacks == "video"
+
+    @property
+    def action_source(self) -> ActionSource:
+        return self.summary.action_source if self.summary else "logged"
+
+    @property
+    def inferred_by(self) -> str | None:
+        return self.summary.inferred_by if self.summary else None
+
+    @property
     def play(self) -> str | None:
         return self.summary.play if self.summary else None
 
@@ -182,7 +223,8 @@ class Entry(Document):
         if camera.shift:
             cause = f": the yaw follows the mouse {camera.shift:+d} lines late"
         elif abs(camera.scale - 1) > 0.01:
-            cause = f": the game turned {camera.scale:g} times as far, as with another mouse sensitivity"
+            implied = f"ingest.degrees_per_pixel={camera.scale * camera.decoded_with:.3g}"
+            cause = f": the game turned {camera.scale:g} times as far, as with another mouse sensitivity ({implied})"
         return f"the decoded camera matches the logged yaw on {camera.agreement:.0%} of turns{cause}"
 
 

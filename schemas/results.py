@@ -23,10 +23,12 @@ class Spending(Result):
 
 
 class RecordingCounts(Result):
-    """`faults` counts the quarantined recordings by their fault."""
+    """`faults` counts the quarantined recordings by their fault. `ingested` includes those `waiting` for a video."""
 
     listed: int
     ingested: int
+    waiting: int = 0
+    videos_alone: int = 0
     quarantined: int
     duplicates: int
     faults: dict[str, int]
@@ -45,6 +47,16 @@ class LinkResult(StageResult):
     joins: dict[str, int]
     quests: int
     capped: int
+
+
+class PreviewResult(StageResult):
+    """A piece of work is a table. The counts are of play that waits for videos, and `path` is the page about it."""
+
+    recordings: int
+    samples: int
+    quests: int
+    hours: float
+    path: str | None
 
 
 class TrainingResult(StageResult):
@@ -176,7 +188,10 @@ class ExportResult(StageResult):
 
 
 class RunResult(Result):
-    """`stages` has each stage's result by its name. `release` is null if the gate failed. `demo` adds a `sample`."""
+    """`stages` has each stage's result by its name. `release` is null if the gate failed or all play waits.
+
+    `demo` adds a `sample`.
+    """
 
     stages: dict[str, StageResult]
     release: str | None
@@ -196,13 +211,17 @@ class LlmEstimate(Result):
 
 
 class PlanResult(LlmEstimate):
-    """`incomplete` counts the recordings that lack a file. `estimated_from` is `workspace` or `nominal`."""
+    """`incomplete` counts the recordings that lack a file or cannot be paired. Of the `new_recordings`, so many are
+    `logs_alone` and `videos_alone`. `estimated_from` is `workspace` or `nominal`."""
 
     up_to_date: bool
     listed: int
     selected: int
     duplicates: int
     new_recordings: int
+    logs_alone: int = 0
+    videos_alone: int = 0
+    waiting: int = 0
     incomplete: int
     warnings: list[str]
     hours: float
@@ -212,6 +231,22 @@ class PlanResult(LlmEstimate):
     where: WhereCount | None = None
 
 
+class FetchResult(LlmEstimate):
+    """The selected `samples` wait for the videos of these `recordings`. No source has those in `unavailable`.
+
+    The costs are those of the next run, if the others are fetched. With `--yes`, so many were `fetched`.
+    """
+
+    samples: int
+    quests: int
+    recordings: list[str]
+    unavailable: list[str]
+    hours: float
+    download_bytes: int
+    disk_bytes: int
+    fetched: int | None
+
+
 class DryRunResult(Result):
     """Each job has its `stage`, `name`, `labels`, `project`, `region`, `image`, `packages` and other Beam options."""
 
@@ -219,7 +254,10 @@ class DryRunResult(Result):
 
 
 class RecordingStatus(Result):
-    """`state` is `ingested`, `quarantined` or `duplicate`. The next run tries again if a fault is `passing`."""
+    """`state` is `ingested`, `quarantined` or `duplicate`. The next run tries again if a fault is `passing`.
+
+    `lacks` is `video`, `log` or null. `action_source` is `logged`, `inferred` or `none`.
+    """
 
     id: str
     state: str
@@ -230,6 +268,8 @@ class RecordingStatus(Result):
     source: str
     agent: str | None
     split: str
+    lacks: str | None = None
+    action_source: str = "logged"
 
 
 class StatusResult(RecordingCounts):
@@ -290,9 +330,12 @@ class ImportResult(Result):
 
 
 class QueryResult(Result):
-    """Each of the `rows` has a key for each of the `columns`. A number that is not finite is null."""
+    """Each of the `rows` has a key for each of the `columns`. A number that is not finite is null.
 
-    release: str
+    `release` is null if there is only play that waits for its videos.
+    """
+
+    release: str | None
     columns: list[str]
     rows: list[dict[str, Any]]
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from .actions import DEGREES_PER_PIXEL, KEY_OF, TICKS_PER_SECOND
 from .errors import UsageError, did_you_mean
 from .texts import RULES, CoreText
 from .tokenizer import Quantizer
@@ -39,8 +40,17 @@ class IngestSettings(Section, frozen=True):
     hang_s: Seconds = 60.0
     # JPEG's blocks have 16 rows, and none may span two frames.
     frame_size: Annotated[int, Meta(ge=32, le=1024, multiple_of=16)] = FRAME_SIZE
+    logs_alone: bool = False
+    videos_alone: bool = False
+    # These three describe a home-made recorder. `keys` gives the action of each key that it names.
+    keys: dict[str, str] = {}
+    degrees_per_pixel: Annotated[float, Meta(ge=1e-4, le=10)] = DEGREES_PER_PIXEL
+    tick_rate: Annotated[float, Meta(ge=5, le=240)] = TICKS_PER_SECOND
 
     def __post_init__(self) -> None:
+        for key, action in self.keys.items():
+            if action not in (*KEY_OF, ""):
+                raise ValueError(f"ingest.keys gives {key!r} the action {action!r}, but there are {', '.join(KEY_OF)}")
         if self.frame_size * self.trunk_length > _JPEG_ROWS:
             raise ValueError(
                 f"a trunk is one JPEG of up to {_JPEG_ROWS:,} rows, so with a trunk_length of {self.trunk_length} "

@@ -18,7 +18,8 @@ SCORES = (
 _FROM_SHARDS: dict[str, _Columns] = {
     "samples": {"key": _TEXT, "split": _TEXT, **_STRETCH, "steps": _WHOLE, "player": _TEXT}
     | dict.fromkeys(("instruction", "memory", "instruction_writer", "memory_writer"), _TEXT)
-    | {"goal_kind": _TEXT, "goal_name": _TEXT, "goal_count": _WHOLE, "quest": _TEXT, "part": _WHOLE, "parts": _WHOLE},
+    | {"goal_kind": _TEXT, "goal_name": _TEXT, "goal_count": _WHOLE, "quest": _TEXT, "part": _WHOLE, "parts": _WHOLE}
+    | {"action_source": _TEXT},
     "steps": {"key": _TEXT, "step": _WHOLE, **_STRETCH}
     | dict.fromkeys(("caption", "thought", "caption_writer", "thought_writer", "screen"), _TEXT)
     | {"behavior": pa.list_(_WHOLE), "inventory": pa.list_(pa.struct([("name", _TEXT), ("count", _WHOLE)]))}
@@ -28,7 +29,7 @@ _FROM_SHARDS: dict[str, _Columns] = {
     "questions": dict.fromkeys(("key", "split", "category", "question", "answer", "source", "writer", "topic"), _TEXT)
     | {"tick": _WHOLE},
     "trunks": {"key": _TEXT, "split": _TEXT, **_STRETCH, "sample": _TEXT, "step": _WHOLE}
-    | {"quest": _TEXT, "instruction": _TEXT},
+    | {"quest": _TEXT, "instruction": _TEXT, "action_source": _TEXT},
 }
 _SCORES: _Columns = dict.fromkeys(SCORES, pa.float64())
 _PLACES: _Columns = {"json_at": _SPAN, "image_at": _SPAN}
@@ -53,6 +54,8 @@ TABLES = tuple(_FROM_SHARDS)
 SELECTABLE = ("samples", "steps", "events")
 # In a query, each table has the path of a row's shard under this name.
 SHARD_COLUMN = "shard"
+# There, this column of the selectable tables marks the rows of play that waits for its video.
+WAITING_COLUMN = "waiting"
 
 
 def schema_of(table: str, settings: CorpusSettings, *, from_shards_only: bool = False) -> pa.Schema:
@@ -60,7 +63,7 @@ def schema_of(table: str, settings: CorpusSettings, *, from_shards_only: bool = 
     fields = {"samples": settings.sample_fields, "steps": settings.step_fields}.get(table, ())
     own, added = [name for field in fields for name in (field, f"{field}_writer")], _ADDED.get(table, {})
     for name in own:
-        if name in (*_FROM_SHARDS[table], *added, SHARD_COLUMN) or own.count(name) > 1:
+        if name in (*_FROM_SHARDS[table], *added, SHARD_COLUMN, WAITING_COLUMN) or own.count(name) > 1:
             raise UsageError(f"an own field needs another name: the table `{table}` has such a column as {name!r}")
     columns = _FROM_SHARDS[table] | dict.fromkeys(own, _TEXT) | ({} if from_shards_only else added)
     return pa.schema(columns, metadata={"format": "1"} | ({"buttons": ",".join(BUTTONS)} if table == "actions" else {}))

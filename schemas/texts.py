@@ -4,9 +4,10 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
+from .actions import ActionSource
 from .quests import Purpose
 from .stored import Document
-from .trunks import Event, Tally, Trunk
+from .trunks import UNKNOWN_SCREEN, Event, Tally, Trunk
 
 RULES = "rules"
 # The writer of a text that was corrected by hand.
@@ -28,14 +29,22 @@ class Window(msgspec.Struct, frozen=True):
     trunks: list[Trunk]
     # It is set if the window was cut by goal.
     purpose: Purpose | None = None
+    action_source: ActionSource = "logged"
 
     @property
     def events(self) -> list[Event]:
         return [event for trunk in self.trunks for event in trunk.events]
 
     @property
+    def has_state(self) -> bool:
+        """Tell whether anything but the pictures tells the game's state."""
+        return not any(trunk.screen == UNKNOWN_SCREEN for trunk in self.trunks)
+
+    @property
     def counted(self) -> bool:
         """Tell whether the log has counters and an inventory. A BASALT log records neither."""
+        if not self.has_state:
+            return False
         return not self.task or bool(self.history or self.events or any(trunk.inventory for trunk in self.trunks))
 
 

@@ -4,6 +4,8 @@ import msgspec
 
 # The side of a stored frame, unless ingest.frame_size gives another.
 FRAME_SIZE = 128
+# This is a trunk's screen if nothing tells the game's state.
+UNKNOWN_SCREEN = "unknown"
 
 Inventory = dict[str, int]
 
@@ -58,6 +60,7 @@ class Trunk(msgspec.Struct, frozen=True):
     pose: Pose | None
     pose_after: Pose | None
 
+    # Both are empty while the recording waits for its video.
     frames: Span
     observation: Span
     # The two inventories as the log lists them, if that is without what is on the cursor or in the crafting grid.

@@ -1,6 +1,5 @@
 """Find recordings in a bucket, by listing alone."""
 
-from collections import defaultdict
 from typing import BinaryIO
 
 from ..schemas.errors import UsageError
@@ -9,7 +8,7 @@ from ..schemas.settings import IngestSettings
 from ..workspace import layout
 from ..workspace.stores import File, is_bucket, open_parent, open_store
 from .base import OnProgress, missing, too_large, unreadable
-from .pairs import EXTENSIONS, pair_up, with_partner
+from .pairs import EXTENSIONS, pair_all, pair_up, with_partner
 
 
 class BucketSource:
@@ -23,18 +22,7 @@ class BucketSource:
         root, files = open_store(source).root, files_below(source)
         if not files:
             raise UsageError(f"{source} does not exist: no object lies below it")
-        folders: dict[str, list[str]] = defaultdict(list)
-        outputs = _outputs_among(files)
-        for location in files:
-            # As on a disk, hidden files and folders are left out.
-            if "/." not in location[len(root) :] and not location.startswith(outputs):
-                folder, _, name = location.rpartition("/")
-                folders[folder].append(name)
-        return [
-            listing
-            for folder, names in sorted(folders.items())
-            for listing in pair_up(folder, f"{folder}/"[len(root) + 1 :], names, files.get)
-        ]
+        return list(pair_all(root, files, _outputs_among(files)))
 
     def open_file(self, location: str, limit: int, settings: IngestSettings, on_progress: OnProgress) -> BinaryIO:
         from ..workspace.stores.remote import RemoteStore

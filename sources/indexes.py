@@ -3,7 +3,6 @@
 import io
 import os
 import posixpath
-import tempfile
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote, unquote, urlsplit
@@ -75,16 +74,9 @@ class IndexSource:
         return [_listing(base.rstrip("/"), relpath, look_up) for relpath in index.relpaths]
 
     def open_file(self, location: str, limit: int, settings: IngestSettings, on_progress: OnProgress) -> BinaryIO:
-        from .download import download
+        from .download import download_to_disk
 
-        try:
-            # The file has no name, so nothing is left of it however the process ends.
-            file = tempfile.TemporaryFile()  # noqa: SIM115
-            download(mirrored(location, settings), file, limit, settings, on_progress)
-        except OSError as error:
-            folder = tempfile.gettempdir()
-            raise OmnijarvisError(f"cannot download into {folder}: {error.strerror}; TMPDIR moves it") from None
-        return file
+        return download_to_disk(mirrored(location, settings), limit, settings, on_progress)
 
 
 def _locate(source: str) -> str:

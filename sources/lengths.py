@@ -4,11 +4,13 @@ import zlib
 from collections.abc import Callable, Sequence
 
 from ..runtime.spooled import SpooledList
-from ..schemas.errors import OmnijarvisError
+from ..schemas.actions import TICKS_PER_SECOND
+from ..schemas.errors import BadRecording, OmnijarvisError
 from ..schemas.recordings import Listing
 from ..schemas.trunks import Span
 from ..transforms.corpus.counting import thin_out
-from ..workspace.stores import is_bucket, open_parent
+from ..transforms.video.decode import declared_seconds
+from ..workspace.stores import is_bucket, is_remote, open_parent
 
 _PIECE = 1 << 16
 _GZIP = 16 + zlib.MAX_WBITS
@@ -16,17 +18,30 @@ _GZIP = 16 + zlib.MAX_WBITS
 _SAMPLE = 32
 
 
-def line_guesser(listings: Sequence[Listing]) -> Callable[[Listing], int]:
-    in_buckets = SpooledList(Listing, (listing for listing in listings if is_bucket(listing.log) and listing.complete))
+def line_guesser(listings: Sequence[Listing]) -> Callable[[Listing], int | None]:
+    """Return a function that guesses a recording's lines, or gives None if that would take a download."""
+    in_buckets = SpooledList(Listing, (one for one in listings if is_bucket(one.log) and one.lacks != "log"))
     sample = {listing: _guess_lines(listing.log) for listing in thin_out(in_buckets, _SAMPLE)}
-    lines_a_byte = sum(sample.values()) / (sum(listing.size or 0 for listing in sample) or 1)
+    lines_a_byte = sum(sample.values()) / (sum(listing.log_size or 0 for listing in sample) or 1)
 
-    def guess(listing: Listing) -> int:
-        if not is_bucket(listing.log):
-            return _guess_lines(listing.log)
-        return sample.get(listing, round(lines_a_byte * (listing.size or 0)))
+    def guess(listing: Listing) -> int | None:
+        if listing.length is not None:
+            return listing.length
+        if not is_remote(listing.video):
+            return _ticks_in_video(listing.video) if listing.lacks == "log" else _guess_lines(listing.log)
+        if is_bucket(listing.log) and listing.lacks != "log":
+            return sample.get(listing, round(lines_a_byte * (listing.log_size or 0)))
+        return None
 
     return guess
+
+
+def _ticks_in_video(video: str) -> int:
+    try:
+        with open(video, "rb") as file:
+            return round(declared_seconds(file) * TICKS_PER_SECOND)
+    except (OSError, BadRecording):
+        return 0
 
 
 def _guess_lines(log: str) -> int:

@@ -7,18 +7,24 @@ from typing import NamedTuple
 from ..runtime.spooled import HashedSet, SpooledList
 from ..schemas.errors import OmnijarvisError, UsageError, for_user
 from ..schemas.recordings import Listing, Selection
+from ..transforms.recordings.siblings import pair_siblings
 from ..workspace.job import Job
 from ..workspace.remembered import located
+from .alone import as_accepted
 from .base import Source
 from .buckets import BucketSource
 from .folders import FolderSource
+from .hub import HubSource
 from .indexes import PUBLIC_INDEXES, IndexSource
+from .minestudio import MineStudioSource
 
 _log = logging.getLogger(__name__)
 
 
 # The first one that handles a location gets it.
 SOURCES: list[Source] = [
+    HubSource(),
+    MineStudioSource(),
     IndexSource(),
     BucketSource(),
     FolderSource(),
@@ -29,7 +35,9 @@ def source_for(location: str) -> Source:
     if kind := next((kind for kind in SOURCES if kind.handles(location)), None):
         return kind
     names = ", ".join(PUBLIC_INDEXES)
-    raise UsageError(f"unknown source {location!r}: give a path, an http, https, s3, gs or az URL, or one of {names}")
+    raise UsageError(
+        f"unknown source {location!r}: give a path, an http, https, s3, gs, az or hf URL, or one of {names}"
+    )
 
 
 class Found(NamedTuple):
@@ -58,7 +66,13 @@ def list_sources(job: Job, selections: Sequence[Selection], new: set[str]) -> Fo
                 _log.warning("%s lists the same file again %d times; each counts once", source, repeats)
             listings.extend(found)
         groups.append((selection, listings))
-    return Found(groups, whole)
+    paired = pair_siblings(listing for _, listings in groups for listing in listings)
+
+    def settled(listings: Sequence[Listing]) -> Sequence[Listing]:
+        own = (pair for listing in listings for pair in (listing.missing and paired.get(listing)) or [listing])
+        return SpooledList(Listing, (as_accepted(one, job.settings.ingest, job.sources.fetched) for one in own))
+
+    return Found([(selection, settled(listings)) for selection, listings in groups], whole)
 
 
 def _list_source(job: Job, source: str) -> Sequence[Listing]:
@@ -76,6 +90,6 @@ def came_from(job: Job, source: str) -> Callable[[Listing], bool]:
             raise OmnijarvisError(f"{for_user(error)}; it is needed to tell which recordings are its own") from None
         listed = ()
     place = located(source, job.workspace)
-    return lambda listing: (
-        listing.location in listed or place in (listing.video, listing.log) or listing.video.startswith(f"{place}/")
+    return lambda listing: any(
+        file in listed or file == place or file.startswith(f"{place}/") for file in (listing.video, listing.log)
     )

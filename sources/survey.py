@@ -17,6 +17,7 @@ from ..workspace.catalog import CatalogView, in_batches, joined, load_catalog
 from ..workspace.job import Job
 from ..workspace.remembered import canonical, load_remembered
 from ..workspace.stores import Store
+from .hub import other_commits, pinned
 from .listing import Found, came_from, list_sources
 
 _log = logging.getLogger(__name__)
@@ -59,12 +60,15 @@ def survey(job: Job) -> Survey:
     remembered, options = load_remembered(job.workspace), job.sources
     if "" in (*options.sources, *options.removed):
         raise UsageError("a source is an empty string")
-    sources = [canonical(source, job.workspace) for source in options.sources]
-    removed = [canonical(source, job.workspace) for source in options.removed]
     known = {source for selection in remembered.selections for source in selection.sources}
+    sources = [pinned(canonical(source, job.workspace), job.settings.ingest) for source in options.sources]
+    removed = [canonical(source, job.workspace) for source in options.removed]
+    removed = [own for source in removed for own in other_commits(source, known) or [source]]
+    # Naming a folder on the Hub again moves it to the commit that is named now.
+    superseded = [own for source in sources for own in other_commits(source, known) if own not in sources]
     for source in set(removed) - known:
         _log.warning("%s is not a source of this workspace: `omnijarvis status` lists them", source)
-    selections = merge_selections(without(remembered.selections, removed), sources, options.filters)
+    selections = merge_selections(without(remembered.selections, [*removed, *superseded]), sources, options.filters)
     if not selections and known:
         raise UsageError("that would leave the workspace without a source: name another with it")
     if not selections:

@@ -52,12 +52,14 @@ class FileServer(Loopback):
     def __init__(self):
         super().__init__(_Handler)
         self.files, self.faults, self.requests = {}, {}, Counter()
+        self.authorizations = set()
 
 
 class _Handler(Quiet):
     def do_GET(self):
         path = unquote(self.path).lstrip("/")
         self.server.requests[path] += 1
+        self.server.authorizations.add(self.headers.get("Authorization"))
         body = self.server.files.get(path)
         fault = self.server.faults[path].pop(0) if self.server.faults.get(path) else None
         if fault == "reset":

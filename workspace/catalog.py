@@ -151,14 +151,18 @@ def without_output(
 
 def count_recordings(catalog: CatalogView) -> RecordingCounts:
     ingested, trunks, ticks, faults = 0, 0, 0, Counter[str]()
+    lacking = Counter[str]()
     for entry in catalog.entries:
         if entry.state == "ingested":
             ingested, trunks, ticks = ingested + 1, trunks + entry.trunks, ticks + entry.ticks
+            lacking[entry.lacks] += 1
         elif entry.state == "quarantined":
             faults[entry.fault or ""] += 1
     return RecordingCounts(
         listed=max(catalog.listed, len(catalog.entries)),
         ingested=ingested,
+        waiting=lacking["video"],
+        videos_alone=lacking["log"],
         quarantined=faults.total(),
         duplicates=len(catalog.duplicates),
         faults=dict(faults.most_common()),

@@ -39,20 +39,26 @@ class Comparer:
     def _compare(self, first: Entry, second: Entry) -> bool:
         if first.listing.log == second.listing.log and first.listing.video != second.listing.video:
             return True
-        pictures = self._pictures(first.key, second.key)
+        pictures = None if first.waiting or second.waiting else self._pictures(first.key, second.key)
         # Without pictures to tell them apart, the logs' word stands.
         return pictures is None or (look_alike(*pictures) and self._logs_agree(first.key, second.key))
 
-    def same_recording(self, before: str, after: str) -> bool:
+    def same_recording(self, before: Entry, after: Entry) -> bool:
         """Tell whether files that changed are still the recording that they were, be it mended, longer or damaged."""
-        if (pictures := self._pictures(before, after)) is None or not look_alike(*pictures):
+        lacking = {before.lacks, after.lacks}
+        if "video" in lacking:
+            return self._logs_agree(before.key, after.key)
+        if (pictures := self._pictures(before.key, after.key)) is None or not look_alike(*pictures):
             return False
         # The same moving pictures are proof, even if the log was corrected. Pictures that stand still prove nothing.
         moving = not look_alike(pictures[0][:-1], pictures[0][1:])
-        return moving or self._logs_agree(before, after)
+        return moving or "log" in lacking or self._logs_agree(before.key, after.key)
 
     def _logs_agree(self, first: str, second: str) -> bool:
-        return logs_agree(self._trunks(first), self._trunks(second))
+        try:
+            return logs_agree(self._trunks(first), self._trunks(second))
+        except (FileNotFoundError, DamagedError):
+            return False
 
     def _pictures(self, first: str, second: str) -> tuple[Pixels, Pixels] | None:
         """Return the thumbnails of a few ticks in each. None if they share no tick, or one's trunks are lost."""

@@ -6,7 +6,7 @@ Every command imports this, and few use it. So DuckDB and Arrow's datasets, whic
 import hashlib
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -17,7 +17,7 @@ from ..schemas.checksums import MISMATCH
 from ..schemas.corpus import Shard
 from ..schemas.errors import DamagedError, UsageError
 from ..schemas.settings import CorpusSettings
-from ..schemas.tables import SHARD_COLUMN, TABLES, TABLES_OF, schema_of
+from ..schemas.tables import SHARD_COLUMN, TABLES, TABLES_OF, WAITING_COLUMN, schema_of
 from ..transforms.corpus.archives import from_parquet, to_parquet
 from ..transforms.corpus.tables import Rows, joined_rows, rows_of
 from .releases import Release
@@ -62,22 +62,36 @@ class Database:
                 self.connection.interrupt()
                 raise
 
-    def add_files(self, name: str, schema: pa.Schema, files: Sequence[tuple[str, str | None]]) -> None:
-        """Make a table of files on this machine, each given with its shard. A column that they lack is null."""
+    def add_files(
+        self,
+        name: str,
+        schema: pa.Schema,
+        files: Sequence[tuple[str, str | None]],
+        waiting: Sequence[str] | None = None,
+    ) -> None:
+        """Make a table of files on this machine, each given with its shard. A column that they lack is null.
+
+        If the files of `waiting` play are given, even none, the table has them too, and a column that marks their rows.
+        """
         import pyarrow.dataset as ds
         from pyarrow.fs import LocalFileSystem
 
-        dataset = ds.FileSystemDataset.from_paths(
-            [path for path, _ in files],
-            schema.append(pa.field(SHARD_COLUMN, pa.string())),
-            ds.ParquetFileFormat(),
-            LocalFileSystem(),
-            [ds.field(SHARD_COLUMN) == shard if shard else ds.scalar(True) for _, shard in files],
-        )
+        schema = schema.append(pa.field(SHARD_COLUMN, pa.string()))
+        marks = [ds.field(SHARD_COLUMN) == shard if shard else ds.scalar(True) for _, shard in files]
+        if waiting is not None:
+            schema, column = schema.append(pa.field(WAITING_COLUMN, pa.bool_())), ds.field(WAITING_COLUMN)
+            marks = [mark & (column == pa.scalar(False)) for mark in marks] + [column == pa.scalar(True)] * len(waiting)
+        paths = [*(path for path, _ in files), *(waiting or ())]
+        dataset = ds.FileSystemDataset.from_paths(paths, schema, ds.ParquetFileFormat(), LocalFileSystem(), marks)
         self.connection.register(name, dataset)
 
     def add_release(
-        self, release: Release, tables: Iterable[str], prefix: str = "", columns: CorpusSettings | None = None
+        self,
+        release: Release,
+        tables: Iterable[str],
+        prefix: str = "",
+        columns: CorpusSettings | None = None,
+        waiting: Mapping[str, Sequence[str]] = {},
     ) -> None:
         """Add these tables of a release, with their checksums verified. 1.0.0's are made from its shards."""
         folder, tables, columns = release.folder, list(tables), columns or release.manifest.settings
@@ -92,7 +106,8 @@ class Database:
 
         files = list(folder.map(files_of, release.manifest.shards))
         for name in tables:
-            self.add_files(prefix + name, schema_of(name, columns), [own[name] for own in files if name in own])
+            own_files = [own[name] for own in files if name in own]
+            self.add_files(prefix + name, schema_of(name, columns), own_files, waiting.get(name))
 
     def local_path(self, store: Store, key: str, sha256: str | None = None) -> str:
         """Verify a table, by this checksum or else by its own. Return its path, or that of a copy on this machine."""

@@ -66,6 +66,8 @@ class SourceOptions:
     retry: bool = False
     removed: Sequence[str] = ()
     recut: bool = False
+    # The names of the recordings whose videos are downloaded in spite of ingest.logs_alone.
+    fetched: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

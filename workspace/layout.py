@@ -20,6 +20,7 @@ EXCLUSIONS = "curation/exclusions.jsonl"
 EDITS = "curation/edits.jsonl"
 CANDIDATES = "candidates"
 DUPLICATES = "duplicates"
+WAITING = "waiting"
 
 TOKENIZERS = "tokenizers"
 CURRENT_TOKENIZER = "tokenizers/current.json"
@@ -46,6 +47,7 @@ EMBEDDINGS = "embeddings"
 WORK = "work"
 CHECKS = "checks"
 REPORTS = "reports"
+WAITING_PAGE = "reports/waiting/index.html"
 
 RELEASES = "releases"
 LATEST = "releases/latest.json"
@@ -105,6 +107,10 @@ def shard_table(key: str, table: str) -> str:
 
 def candidates(key: str, table: str) -> str:
     return f"{CANDIDATES}/{key}.{table}.parquet"
+
+
+def waiting(key: str, table: str) -> str:
+    return f"{WAITING}/{key}.{table}.parquet"
 
 
 def tokens(tokenizer_id: str, key: str) -> str:

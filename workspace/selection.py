@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..runtime.spooled import SpooledList
-from ..schemas.errors import SettingsRefused
+from ..schemas.errors import OmnijarvisError, SettingsRefused
 from ..schemas.recordings import Entry
 from ..schemas.settings import Filter
 from ..transforms.corpus.counting import Identified
@@ -42,14 +42,20 @@ def matching(job: Job, entries: Iterable[Entry], wanted: Filter) -> Iterator[Sel
     return (Selected(entry, trunks) for entry, trunks in zip(kept, found, strict=True) if trunks)
 
 
-def select(job: Job, section: str, catalog: CatalogView | None = None) -> Sequence[Selected]:
-    """Return the play that passes the filter in one `section` of the settings. Raise if there is none."""
+def select(job: Job, section: str, catalog: CatalogView | None = None, *, waiting: bool = False) -> Sequence[Selected]:
+    """Return the play that passes the filter in one `section` of the settings. Raise if there is none.
+
+    Play that waits for its video is left out, unless `waiting` is set.
+    """
     wanted = getattr(job.settings, section)
     if section == "corpus" and wanted.by_goals:
         # There the events select quests, which may pass through a recording that has none of them.
         wanted = msgspec.structs.replace(wanted, events=())
-    if selected := SpooledList(Selected, matching(job, usable_recordings(job.workspace, catalog), wanted)):
+    entries = (entry for entry in usable_recordings(job.workspace, catalog) if waiting or not entry.waiting)
+    if selected := SpooledList(Selected, matching(job, entries, wanted)):
         return selected
+    if not waiting and select(job, section, catalog, waiting=True):
+        raise OmnijarvisError(f"the play in {job.workspace.root} waits for its videos: `omnijarvis fetch` gets them")
     defaults = msgspec.structs.asdict(Filter())
     given = {name: getattr(wanted, name) for name, default in defaults.items() if getattr(wanted, name) != default}
     terms = " and ".join(f"{section}.{name} = {msgspec.json.encode(value).decode()}" for name, value in given.items())
@@ -62,6 +68,11 @@ def select(job: Job, section: str, catalog: CatalogView | None = None) -> Sequen
 def corpus_recordings(job: Job, catalog: CatalogView | None = None) -> Sequence[Entry]:
     """Return the recordings that get tokens and texts, so that none are paid for that no sample would hold."""
     return SpooledList(Entry, (match.entry for match in select(job, "corpus", catalog)))
+
+
+def with_waiting(job: Job, catalog: CatalogView | None = None) -> Sequence[Entry]:
+    """Return the corpus's recordings, and those that will join it when their videos come."""
+    return SpooledList(Entry, (match.entry for match in select(job, "corpus", catalog, waiting=True)))
 
 
 def not_excluded(workspace: Store, recordings: Sequence[Identified]) -> Sequence[Identified]:

@@ -41,13 +41,15 @@ def status(job: Job) -> StatusResult:
 
 
 def recording_status(entry: Entry, split_of: SplitOf) -> RecordingStatus:
-    return RecordingStatus.of(entry, source=entry.listing.location, split=split_of(entry.id))
+    return RecordingStatus.of(entry, source=entry.listing.location, split=split_of(entry.id), lacks=entry.lacks or None)
 
 
 def show(job: Job, recording: str, frames_file: str | None) -> ShowResult:
     entry = find_recording(job.workspace, load_catalog(job.workspace), recording)
     assert entry.summary is not None
     trunks = read_trunks(job.workspace, entry.key)
+    if frames_file and entry.waiting:
+        raise OmnijarvisError(f"{entry.id} has no frames yet: it waits for its video")
     if frames_file:
         with open(frames_file, "wb") as file:
             header = {

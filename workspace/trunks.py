@@ -83,11 +83,12 @@ class Recording(Protocol):
 
 
 def read_windows(workspace: Store, recording: Recording, size: int) -> list[Window]:
-    history = workspace.require(layout.trunk_marker(recording.key), Ingested).history
+    marker = workspace.require(layout.trunk_marker(recording.key), Ingested)
     trunks = read_trunks(workspace, recording.key)
     if len(trunks) != recording.trunks:
         raise DamagedError({workspace.locate(layout.trunk_table(recording.key)): "it has too many or too few trunks"})
-    return windows_of(recording.id, recording.task, history, trunks, size)
+    windows = windows_of(recording.id, recording.task, marker.history, trunks, size)
+    return [msgspec.structs.replace(window, action_source=marker.summary.action_source) for window in windows]
 
 
 def read_play(workspace: Store, recording: Recording) -> Window:

@@ -42,7 +42,8 @@ def _query(result: results.QueryResult) -> Lines:
         cells = zip(row, widths, numeric, strict=True)
         yield "  ".join(text.rjust(width) if right else text.ljust(width) for text, width, right in cells).rstrip()
     more = f"; these are the first {_ROWS:,}, and --csv or --json gives all" if len(result.rows) > _ROWS else ""
-    yield f"{count(len(result.rows), 'row')} from release {result.release}{more}"
+    origin = f"release {result.release}" if result.release else "play that waits for its videos"
+    yield f"{count(len(result.rows), 'row')} from {origin}{more}"
 
 
 def _curation(result: results.CurationResult) -> Lines:

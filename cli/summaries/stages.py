@@ -3,7 +3,7 @@
 from rich.filesize import decimal as size
 
 from ...schemas import results
-from ...transforms.report.wording import TINY_NOTE, where_line
+from ...transforms.report.wording import TINY_NOTE, duration, where_line
 from .words import Lines, Summaries, count, holdings, reasons, spending_line
 
 
@@ -24,6 +24,16 @@ def _link(result: results.LinkResult) -> Lines:
         yield f"Recordings that follow another: {reasons(result.joins)}."
     if result.capped:
         yield f"{count(result.capped, 'more quest')} would exceed corpus.quests_per_goal."
+
+
+def _preview(result: results.PreviewResult) -> Lines:
+    if not result.path:
+        yield "No play waits for its video."
+        return
+    samples = f"{count(result.samples, 'sample')} and {count(result.quests, 'quest')}"
+    yield f"{duration(result.hours)} of play, as {samples}, wait for {count(result.recordings, 'video')}"
+    yield "`omnijarvis query` searches them, and `omnijarvis fetch --where SQL` tells what some would cost."
+    yield result.path
 
 
 def _loss_line(result: results.TrainingResult) -> str:
@@ -107,6 +117,7 @@ def _export(result: results.ExportResult) -> Lines:
 SUMMARIES: Summaries = {
     results.IngestResult: _ingest,
     results.LinkResult: _link,
+    results.PreviewResult: _preview,
     results.TrainTokenizerResult: _tokenizer,
     results.TrainPolicyResult: _policy,
     results.TokenizeResult: lambda result: [work_line(result, "recording")],

@@ -13,6 +13,7 @@ from ...transforms.report.wording import duration, duration_of_ticks, where_line
 from .words import Lines, Summaries, count, dollars, holdings, reasons
 
 _LISTED = 20
+_FORMS = {"none": " (video alone)", "inferred": " (inferred actions)"}
 _TRAITS = {"version": "recorder", "task": "task", "agent": "played by"}
 
 
@@ -20,9 +21,13 @@ def _plan(result: results.PlanResult) -> Lines:
     duplicates = f", {count(result.duplicates, 'duplicate')} skipped" if result.duplicates else ""
     yield f"{result.selected:,} of {count(result.listed, 'recording')} selected{duplicates}"
     if result.up_to_date:
-        yield "The latest release is up to date."
+        yield "Everything is up to date." if result.waiting else "The latest release is up to date."
     elif result.new_recordings:
         yield f"{count(result.new_recordings, 'recording')} to ingest: about {duration(result.hours)} of play"
+        if result.logs_alone:
+            yield f"{result.logs_alone:,} of them from the log alone, to wait for their videos and cost no LLM request"
+        if result.videos_alone:
+            yield f"{result.videos_alone:,} of them from the video alone, with no actions or events"
         download = f"{size(result.download_bytes)} to download, and " if result.download_bytes else ""
         yield f"about {download}{size(result.disk_bytes)} of disk"
         if download and result.estimated_from == "nominal":
@@ -31,8 +36,15 @@ def _plan(result: results.PlanResult) -> Lines:
         yield "Nothing can be ingested."
     else:
         yield "Nothing is new to ingest, but later stages have work to do."
+    if result.waiting:
+        yield f"Still waiting for a video: {count(result.waiting, 'recording')}. `omnijarvis fetch` tells the cost."
     if result.where:
         yield f"Of the play so far, {where_line(result.where)}"
+    if result.llm_requests or not result.up_to_date:
+        yield from _llm_costs(result)
+
+
+def _llm_costs(result: results.LlmEstimate) -> Lines:
     if result.llm_requests:
         at_most = "at most " if result.token_counts == "upper_bound" else "about "
         tokens = f"{at_most}{result.input_tokens:,} tokens in, about {result.output_tokens:,} out"
@@ -41,8 +53,29 @@ def _plan(result: results.PlanResult) -> Lines:
         yield f"They come to {dollars(result.cost_usd)}{worst if result.cost_usd_max else ''}"
         if result.budget_usd is not None and (result.cost_usd or 0) > result.budget_usd:
             yield f"The budget of {dollars(result.budget_usd)} may stop the run early."
-    elif "token_counts" in result and not result.up_to_date:
+    elif "token_counts" in result:
         yield "No LLM request is foreseen."
+
+
+def _fetch(result: results.FetchResult) -> Lines:
+    if not result.samples:
+        yield "No sample that waits meets the condition."
+        return
+    videos = count(len(result.recordings), "video")
+    yield f"{count(result.samples, 'sample')} of {count(result.quests, 'quest')} wait for {videos}."
+    if result.unavailable:
+        yield f"No source has {len(result.unavailable):,} of them. Add one, or put them beside their logs:"
+        yield from (f"  {recording}" for recording in result.unavailable[:_LISTED])
+        yield from ["  --json lists them all"] * (len(result.unavailable) > _LISTED)
+    if len(result.unavailable) == len(result.recordings):
+        return
+    sizes = f"{size(result.download_bytes)} to download, and {size(result.disk_bytes)} of disk"
+    yield f"About {duration(result.hours)} of play: {sizes}"
+    yield from _llm_costs(result)
+    if result.fetched is None:
+        yield "Nothing was downloaded. Give --yes to do that."
+    else:
+        yield f"Fetched {count(result.fetched, 'video')}. `omnijarvis run` brings the corpus up to date."
 
 
 def _status(result: results.StatusResult) -> Lines:
@@ -57,13 +90,17 @@ def _status(result: results.StatusResult) -> Lines:
     for recording in notable:
         remark = recording.reason or recording.warning
         retried = " (the next run tries again)" if recording.passing else ""
-        yield f"  {recording.state:<11} {recording.id}" + (f": {remark}{retried}" if remark else "")
+        state = "waiting" if recording.state == "ingested" and recording.lacks == "video" else recording.state
+        yield f"  {state:<11} {recording.id}{_FORMS.get(recording.action_source, '')}" + (
+            f": {remark}{retried}" if remark else ""
+        )
     if len(notable) < len(recordings):
         yield f"  {len(recordings) - len(notable):,} are ingested without remark; --json lists them"
 
 
 def _show(result: results.ShowResult) -> Lines:
-    yield f"{result.id} ({result.split} split), from {result.source}"
+    form = " (waiting for its video)" if result.lacks == "video" else _FORMS.get(result.action_source, "")
+    yield f"{result.id} ({result.split} split), from {result.source}{form}"
     traits = [f"{label} {result[key]}" for key, label in _TRAITS.items() if result[key]]
     play = f"{duration_of_ticks(result.kept)} of play in {count(len(result.trunks), 'trunk')}"
     yield ", ".join([play, *traits])
@@ -159,6 +196,7 @@ def sample_lines(sample: dict[str, Any]) -> Lines:
 
 SUMMARIES: Summaries = {
     results.PlanResult: _plan,
+    results.FetchResult: _fetch,
     results.DryRunResult: _dry_run,
     results.StatusResult: _status,
     results.ShowResult: _show,

@@ -27,6 +27,10 @@ def dollars(amount: float | None) -> str:
 def holdings(result: RecordingCounts) -> Lines:
     play = f"{duration(result.hours)} in {count(result.trunks, 'trunk')}"
     yield f"{result.ingested:,} of {count(result.listed, 'recording')}: {play}"
+    if result.waiting:
+        yield f"{result.waiting:,} of them from the log alone: that play waits for its video, and is in no shard"
+    if result.videos_alone:
+        yield f"{result.videos_alone:,} of them from the video alone, with no actions or events"
     if result.quarantined:
         yield f"{result.quarantined:,} quarantined ({reasons(result.faults)})"
     if result.duplicates:

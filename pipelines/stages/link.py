@@ -23,7 +23,7 @@ from ...workspace.job import Job
 from ...workspace.linking import links_key
 from ...workspace.links import load_links
 from ...workspace.prune import InUse, Kept
-from ...workspace.selection import corpus_recordings, not_excluded
+from ...workspace.selection import not_excluded, with_waiting
 from ...workspace.texts import Described
 from ..runners import MOST_GROUPED_PARTS, run_pipeline
 from ..runners.base import BeamJob
@@ -56,7 +56,7 @@ def _to_link(job: Job, entries: Sequence[Entry]) -> Iterator[ToLink]:
         assert entry.summary is not None
         quests = before.quests if (before := earlier(entry.id)) else []
         sizes = entry.trunks, entry.trunk_length, entry.summary.lines
-        yield ToLink(entry.id, entry.key, entry.task, entry.agent, *sizes, quests)
+        yield ToLink(entry.id, entry.key, entry.task, entry.agent, *sizes, quests, entry.waiting)
 
 
 def _link_again(job: Job, entries: Sequence[Entry]) -> Sequence[Linked]:
@@ -84,7 +84,7 @@ def _link_again(job: Job, entries: Sequence[Entry]) -> Sequence[Linked]:
 def link(job: Job) -> LinkResult:
     if not job.settings.corpus.by_goals:
         raise UsageError("`link` is for a corpus that is cut by goals: give --recipe quests, or --set corpus.cut=goals")
-    entries, before = corpus_recordings(job), job.workspace.listing(layout.CUTS)
+    entries, before = with_waiting(job), job.workspace.listing(layout.CUTS)
     recordings = _stored(job, entries) or _link_again(job, entries)
     joins, done = (
         Counter(linked.join for linked in recordings),
@@ -100,8 +100,9 @@ def link(job: Job) -> LinkResult:
     )
 
 
-def linked_recordings(job: Job, entries: Sequence[Entry]) -> Sequence[Linked]:
-    """Return the corpus's recordings with their sessions. They are linked first if that is still to be done."""
+def linked_recordings(job: Job, catalog: CatalogView | None = None) -> Sequence[Linked]:
+    """Return the corpus's recordings and those that wait, with their sessions. They are linked first if need be."""
+    entries = with_waiting(job, catalog)
     if recordings := _stored(job, entries):
         return recordings
     if job.read_only:
@@ -110,21 +111,24 @@ def linked_recordings(job: Job, entries: Sequence[Entry]) -> Sequence[Linked]:
         return _stored(job, entries) or _link_again(job, entries)
 
 
-def described_recordings(job: Job, entries: Sequence[Entry]) -> Sequence[Described]:
+def described_recordings(job: Job, entries: Sequence[Entry], catalog: CatalogView | None = None) -> Sequence[Described]:
     """Return those of the corpus's recordings that get texts. No model is told of one that is excluded whole."""
-    return not_excluded(job.workspace, _linked_with_samples(job, entries) if job.settings.corpus.by_goals else entries)
+    return not_excluded(job.workspace, _linked_with_samples(job, catalog) if job.settings.corpus.by_goals else entries)
 
 
-def _linked_with_samples(job: Job, entries: Sequence[Entry]) -> Sequence[Linked]:
-    if recordings := SpooledList(Linked, (linked for linked in linked_recordings(job, entries) if linked.samples)):
+def _linked_with_samples(job: Job, catalog: CatalogView | None) -> Sequence[Linked]:
+    every = linked_recordings(job, catalog)
+    if recordings := SpooledList(Linked, (linked for linked in every if linked.samples)):
         return recordings
+    if any(linked.waiting for linked in every):
+        raise OmnijarvisError(f"each quest in {job.workspace.root} waits for a video: `omnijarvis fetch` gets them")
     events = msgspec.json.encode(job.settings.corpus.events).decode()
     message = f"no recording has corpus.events = {events}: choose otherwise, or lift it with --set 'corpus.events=[]'"
     raise SettingsRefused(message, ["corpus.events"])
 
 
 def _is_up_to_date(job: Job, catalog: CatalogView) -> bool:
-    return _stored(job, corpus_recordings(job, catalog)) is not None
+    return _stored(job, with_waiting(job, catalog)) is not None
 
 
 def cuts_in_use(job: Job) -> set[str]:

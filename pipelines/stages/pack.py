@@ -124,6 +124,8 @@ def _provenance_of(job: Job, plan: PackPlan) -> Provenance:
         writer=llm.model if llm.active else RULES,
         outcomes=dict(text_outcomes(job, plan.inputs.writer, plan.described)) if llm.active else {},
         frame_size=plan.entries[0].frame_size,
+        videos_alone=sum(entry.action_source == "none" for entry in plan.entries),
+        inferred_by=dict(sorted(Counter(filter(None, (entry.inferred_by for entry in plan.entries))).items())),
     )
 
 

@@ -87,7 +87,7 @@ class PackPlan:
         self.tokenizer = require_tokenizer(job.workspace, self.entries[0].trunk_length).info
         fields = settings.step_fields, settings.sample_fields
         self.inputs = ShardInputs(self.tokenizer.id, writer_id(job.settings), settings.window, *fields)
-        self.described = described_recordings(job, self.entries)
+        self.described = described_recordings(job, self.entries, catalog)
         tokens = partial(layout.tokens, self.inputs.tokenizer)
         _require("tokenize", without_output(job.workspace, self.entries, tokens))
         _require("annotate", without_texts(job.workspace, self.inputs.writer, self.described))
@@ -124,7 +124,9 @@ class PackPlan:
                     Place(part.subset, part.split),
                 )
         if (settings := self._job.settings.corpus).frames:
-            for group in sharding.group_recordings(self.recordings, settings.samples_per_shard):
+            silent = {entry.id for entry in self.entries if entry.action_source == "none"}
+            acted = SpooledList(ToPack, (recording for recording in self.recordings if recording.id not in silent))
+            for group in sharding.group_recordings(acted, settings.samples_per_shard):
                 yield PlayShard(fingerprint(sharding.VERSION, self.inputs, group), group), Place("play", group[0].split)
 
     def _list_recordings(self) -> tuple[Sequence[RecordingAccount], Sequence[ToPack]]:
@@ -139,7 +141,9 @@ class PackPlan:
             (_, selected, packed), linked = own_windows(entry.id) or (entry.id, [], []), own_link(entry.id)
             packed, cut = (linked.samples, linked.cut) if linked else (packed, "")
             left_out = (
-                {"not_selected": linked.unselected} if linked else left_out_of(entry, settings.window, selected, packed)
+                {"not_selected": linked.unselected, "waiting": linked.waiting_ticks}
+                if linked
+                else left_out_of(entry, settings.window, selected, packed)
             )
             accounts.append(account_of(entry, left_out, linked))
             if packed:

@@ -14,6 +14,7 @@ from ...llm.exchange import LlmExchange
 from ...llm.writers import qa_prompter, writer_of
 from ...runtime.spooled import SpooledList
 from ...schemas.qa import Library, Passage, QaBlock, QaEntry, QaIndex, QaPart, QaSubset
+from ...schemas.quests import Linked
 from ...schemas.recordings import Entry
 from ...schemas.results import QaResult
 from ...schemas.settings import Settings
@@ -186,9 +187,8 @@ class _Build:
         """Of many recordings, each gives one decision."""
         order, corpus = self._order, self._job.settings.corpus
         if corpus.by_goals:
-            for linked in smallest(
-                linked_recordings(self._job, entries), order.decisions, lambda one: fingerprint(one.id)
-            ):
+            ready = (linked for linked in linked_recordings(self._job) if linked.samples or not linked.waiting)
+            for linked in smallest(SpooledList(Linked, ready), order.decisions, lambda one: fingerprint(one.id)):
                 yield BlockTask(fingerprint(order.code, linked.cut), FromQuests(linked))
             return
         for entry in smallest(entries, order.decisions, lambda entry: fingerprint(entry.id)):
@@ -277,7 +277,7 @@ def qa(job: Job) -> QaResult:
         entries = corpus_recordings(job)
         if job.settings.corpus.by_goals:
             # The order depends on the links.
-            linked_recordings(job, entries)
+            linked_recordings(job)
         order, done = order_for(job, entries), 0
         exchange.collect_earlier_replies()
         exchange.expect(2 * order.modelled)

@@ -75,6 +75,8 @@ def _data_docs(workspace: Store, pack: str) -> dict[str, bytes]:
 
 def report(job: Job) -> ReportResult:
     workspace = job.workspace
+    if not workspace.exists(layout.PACK) and any(entry.waiting for entry in load_catalog(workspace).entries):
+        return ReportResult(done=1, reused=0, path=STAGES["preview"].run(job)["path"] or workspace.root)
     state = pack_state(job)
     pack = state.pack.manifest.id
     if (verdict := stored_verdict(workspace, state)) is None or unread_shards(

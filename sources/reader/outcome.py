@@ -47,17 +47,17 @@ def _best_of(workspace: Store, settings: IngestSettings, before: Entry, entry: E
     """Choose between the old outcome and the new. Trunks are never given up for worse ones or for other play."""
     if entry.digest == before.digest:
         return entry
-    if entry.summary and not Comparer(workspace).same_recording(before.key, entry.key):
+    if entry.summary and not Comparer(workspace).same_recording(before, entry):
         return replace(entry, new=True, listing=replace(entry.listing, id=name_of(entry.id)))
     kept = _with_stored_trunks(workspace, settings, before)
     if kept is None:
         # In quarantine it remembers its content, so that going back to the old settings restores it.
         return entry if entry.summary else replace(entry, listing=before.listing, digest=before.digest, key=before.key)
-    if entry.summary and _sound_ticks(entry) >= _sound_ticks(kept):
+    if entry.summary and _worth(entry) >= _worth(kept):
         return entry
     fewer = f"{entry.listing.video} or its log now has {_sound_ticks(entry):,} of its {_sound_ticks(kept):,} ticks"
     # People delete raw files once they are ingested, and that needs no warning.
-    gone = entry.fault == "overwritten" or (entry.fault == "missing_file" and entry.passing)
+    gone = entry.fault == "overwritten" or (entry.fault == "missing_file" and entry.passing and not kept.waiting)
     damage = None if gone else entry.reason or fewer
     return replace(
         kept, attempt=entry.attempt, version=entry.version, damage=damage, passing=entry.passing and not gone
@@ -71,6 +71,10 @@ def _with_stored_trunks(workspace: Store, settings: IngestSettings, before: Entr
             summary = workspace.require(layout.trunk_marker(key), Ingested).summary
             return Entry(before.listing, "ingested", digest=before.digest, key=key, summary=summary)
     return None
+
+
+def _worth(entry: Entry) -> tuple[bool, int]:
+    return not entry.lacks, _sound_ticks(entry)
 
 
 def _sound_ticks(entry: Entry) -> int:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import BinaryIO, Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -17,14 +17,15 @@ from ...schemas.trunks import Span
 from ...transforms.corpus.archives import add_member, tar_writer, to_parquet
 from ...transforms.logs.actions import gui_scale_of
 from ...transforms.logs.camera_check import check_camera
-from ...transforms.logs.log import read_log
+from ...transforms.logs.log import Log, blank_log, read_log
 from ...transforms.logs.options import GameWindow, window_in
 from ...transforms.recordings import limits
 from ...transforms.recordings.cutting import cut_recording
 from ...transforms.recordings.names import OTHER_VIDEO_EXTENSIONS, VIDEO_EXTENSIONS
 from ...transforms.recordings.output_keys import INGEST_VERSION, output_key
 from ...transforms.recordings.similarity import play_of_log
-from ...transforms.video.decode import open_video
+from ...transforms.video.decode import Video, open_video
+from ...transforms.video.footage import Footage, by_clock, by_lines, length_by_clock
 from ...workspace import layout
 from ...workspace.stores import Store, open_store
 from .files import open_source, size_of, unpacked
@@ -48,8 +49,8 @@ class Done(NamedTuple):
 
 
 class _Files(NamedTuple):
-    log: BinaryIO
-    video: BinaryIO
+    log: BinaryIO | None
+    video: BinaryIO | None
     window: GameWindow | None
     warnings: list[str]
 
@@ -66,13 +67,9 @@ def store_recording(order: ReadOrder, on_progress: Callable[[Phase], None]) -> D
         nonlocal phase
         on_progress(phase := begins or phase)
 
-    # The log comes first: it is the smaller download, and without it the video is of no use.
-    with (
-        open_source(listing.log, limits.LOG_BYTES, settings, advanced) as log,
-        open_source(listing.video, limits.VIDEO_BYTES, settings, advanced) as video,
-    ):
-        files = _Files(log, video, *_game_window(listing, settings, advanced))
-        digest = fingerprint(sha256_of(log), sha256_of(video), *filter(None, [files.window]))
+    with ExitStack() as stack:
+        files = _open_files(stack, listing, settings, advanced)
+        digest = fingerprint(*(file and sha256_of(file) for file in files[:2]), *filter(None, [files.window]))
         if not order.even_if_stored and (done := _stored(workspace, listing, digest, settings)):
             return done
         advanced("decoding")
@@ -82,12 +79,32 @@ def store_recording(order: ReadOrder, on_progress: Callable[[Phase], None]) -> D
     return Done(digest, key, marker.summary)
 
 
+def _open_files(stack: ExitStack, listing: Listing, settings: IngestSettings, advanced: Callable[[], None]) -> _Files:
+    # The log comes first: it is the smaller download, and without it the video is mostly of no use.
+    log = None
+    try:
+        if listing.lacks != "log":
+            log = stack.enter_context(open_source(listing.log, limits.LOG_BYTES, settings, advanced))
+    except BadRecording as error:
+        # Only a request shows that a web server has no log.
+        if error.fault != "missing_file" or not (settings.videos_alone and listing.size is None) or listing.lacks:
+            raise
+    if listing.lacks == "video":
+        return _Files(log, None, None, [])
+    video = stack.enter_context(open_source(listing.video, limits.VIDEO_BYTES, settings, advanced))
+    return _Files(log, video, *(_game_window(listing, settings, advanced) if log else (None, [])))
+
+
 def _check_listing(listing: Listing) -> None:
     if listing.overwritten:
         raise BadRecording("overwritten", f"{listing.video} now holds other play, so this cannot be cut again")
+    if listing.ambiguity:
+        raise BadRecording("ambiguous_pair", listing.ambiguity)
     if listing.missing:
-        raise BadRecording("missing_file", f"{listing.missing} is missing: a recording needs its video and its log")
-    if listing.video.lower().endswith(OTHER_VIDEO_EXTENSIONS):
+        setting = "logs_alone" if listing.missing == listing.video else "videos_alone"
+        advice = f"a recording needs its video and its log, unless ingest.{setting} is set"
+        raise BadRecording("missing_file", f"{listing.missing} is missing: {advice}")
+    if listing.lacks != "video" and listing.video.lower().endswith(OTHER_VIDEO_EXTENSIONS):
         known = ", ".join(VIDEO_EXTENSIONS)
         raise BadRecording("undecodable_video", f"{listing.video} is of a kind that is not read: convert it to {known}")
 
@@ -122,9 +139,8 @@ def _stored(workspace: Store, listing: Listing, digest: str, settings: IngestSet
 def _cut(
     workspace: Store, key: str, listing: Listing, files: _Files, settings: IngestSettings, advanced: Callable[..., None]
 ) -> Ingested:
-    with _blame(listing.video), open_video(files.video) as video:
-        with _blame(listing.log), unpacked(listing.log, files.log, limits.LOG_BYTES, advanced) as log_file:
-            log = read_log(log_file, gui_scale=gui_scale_of(listing.version), frames=video.timeline().length)
+    with _blame(listing.location), open_video(files.video) if files.video else nullcontext() as video:
+        log, footage = _in_step(listing, files.log, video, settings, advanced)
         with workspace.create(layout.trunk_media(key)) as file:
             with tar_writer(file) as media:
 
@@ -133,29 +149,54 @@ def _cut(
                     advanced()
                     return replace(add_member(media, name, jpeg), crc32=zlib.crc32(jpeg))
 
-                cut = cut_recording(log, video, save, settings, files.window)
+                cut = cut_recording(
+                    log, footage, save, settings if files.log else replace(settings, keep_idle=True), files.window
+                )
             media_bytes = file.tell()
             advanced("storing")
     table = to_parquet(cut.trunks, TRUNKS)
     workspace.write(layout.trunk_table(key), table)
     ticks = sum(len(trunk.ticks) for trunk in cut.trunks)
     summary = Summary(
-        lines=log.line_count,
+        lines=cut.lines,
         ticks=ticks,
         trunks=len(cut.trunks),
         trunk_length=settings.trunk_length,
         dropped=dict(sorted(cut.dropped.items())),
         repairs=dict(sorted(cut.repairs.items())),
-        camera=check_camera(log.lines, log.actions),
-        source_bytes=size_of(files.log) + size_of(files.video),
+        camera=check_camera(log.lines, log.actions, settings.degrees_per_pixel),
+        source_bytes=sum(size_of(file) for file in (files.log, files.video) if file),
         stored_bytes=media_bytes + len(table),
         agent=log.agent,
         version=INGEST_VERSION,
-        play=play_of_log(log),
+        # All videos of one length have the same blank log.
+        play=play_of_log(log) if files.log else key,
         warnings=cut.warnings + files.warnings,
         frame_size=settings.frame_size,
+        lacks="video" if files.video is None else "log" if files.log is None else "",
+        inferred_by=log.inferred_by,
     )
     return Ingested(summary, log.history)
+
+
+def _in_step(
+    listing: Listing, file: BinaryIO | None, video: Video | None, settings: IngestSettings, advanced: Callable[[], None]
+) -> tuple[Log, Footage | None]:
+    """Read the log, and number the video's frames to go with its lines."""
+    if file is None:
+        assert video is not None, "a recording has one of its files at least"
+        footage = by_clock(video)
+        return blank_log(footage.timeline.length), footage
+    frames = video.timeline().length if video else 0
+    with _blame(listing.log), unpacked(listing.log, file, limits.LOG_BYTES, advanced) as plain:
+        log = read_log(plain, settings, gui_scale=gui_scale_of(listing.version), frames=frames)
+    if video is None:
+        return log, None
+    # A model may have labelled 20 frames a second of a video that has another rate.
+    lines = len(log.lines)
+    if log.inferred_by and abs(length_by_clock(video) - lines) <= 2 < abs(frames - lines):
+        return log, by_clock(video)
+    return log, by_lines(video, lines)
 
 
 @contextmanager

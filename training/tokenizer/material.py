@@ -50,8 +50,13 @@ def selected_play(job: Job) -> dict[str, list[Selected]]:
     play: dict[str, list[Selected]] = {split: [] for split in SPLITS}
     split_of = links.splits(job.workspace, job.settings.corpus)
     exclusions = load_exclusions(job.workspace)
-    for match in select(job, "tokenizer"):
-        if not exclusions.cover(match.entry.id):
+    selected = select(job, "tokenizer")
+    if all(match.entry.action_source == "none" for match in selected):
+        raise OmnijarvisError(
+            "videos alone have no actions for a tokenizer to learn from: add recordings with logs, or give --tokenizer"
+        )
+    for match in selected:
+        if match.entry.action_source != "none" and not exclusions.cover(match.entry.id):
             play[split_of(match.entry.id)].append(match)
     if not any(play.values()):
         raise OmnijarvisError(f"{job.workspace.locate(layout.EXCLUSIONS)} excludes all play that a tokenizer would get")

@@ -11,6 +11,8 @@ from .windows import window_count
 
 def left_out_of(entry: Entry, window: int, selected: Collection[int], packed: Collection[int]) -> dict[str, int]:
     """Count the ticks in no sample. `selected` are the windows that pass the filters, and `packed` those with texts."""
+    if entry.waiting:
+        return {"waiting": entry.ticks}
     length, left_out = window * entry.trunk_length, Counter[str]()
     for number in range(window_count(entry.trunks, window)):
         if number not in packed:
@@ -27,6 +29,7 @@ def account_of(entry: Entry, left_out: Mapping[str, int], linked: Linked | None)
         key=entry.key,
         version=entry.listing.version,
         agent=entry.agent,
+        action_source=entry.action_source,
         lines=entry.summary.lines,
         dropped=entry.summary.dropped,
         left_out={reason: ticks for reason, ticks in left_out.items() if ticks},

@@ -13,7 +13,6 @@ from msgspec import inspect
 from ...schemas.corpus import SPLITS, Manifest, PlayTrunk, Sample, Subset
 from ...schemas.qa import QaSample
 from ...schemas.quality import Verdict
-from ...schemas.settings import CorpusSettings
 from ...schemas.tables import schema_of
 from ..report.wording import TINY_NOTE, duration_of_ticks
 from ..text.kinds import OTHER_KINDS
@@ -35,23 +34,24 @@ def dataset_card(manifest: Manifest, verdict: Verdict) -> str:
         },
         settings={name: json.dumps(value) for name, value in msgspec.to_builtins(manifest.settings).items()},
         # JSON is YAML too.
-        features=lambda subset: json.dumps(list(_features(subset, manifest.settings))),
+        features=lambda subset: json.dumps(list(_features(subset, manifest))),
         tables=summed({table.name: table.rows for table in shard.tables} for shard in manifest.shards),
         columns=lambda table: schema_of(table, manifest.settings).names,
         tiny_note=TINY_NOTE,
     )
 
 
-def _features(subset: Subset, settings: CorpusSettings) -> Iterator[dict[str, Any]]:
+def _features(subset: Subset, manifest: Manifest) -> Iterator[dict[str, Any]]:
     """Describe a subset for Hugging Face's loader, which would guess from five samples and fail on an empty list."""
     if subset != "qa":
         yield {"name": "jpg", "dtype": "image"}
     kind = {"interaction": Sample, "play": PlayTrunk}.get(subset, QaSample)
-    yield {"name": "json", **_feature(inspect.type_info(kind), settings)}
+    yield {"name": "json", **_feature(inspect.type_info(kind), manifest)}
     yield from ({"name": name, "dtype": "string"} for name in ("__key__", "__url__"))
 
 
-def _feature(kind: inspect.Type, settings: CorpusSettings) -> dict[str, Any]:
+def _feature(kind: inspect.Type, manifest: Manifest) -> dict[str, Any]:
+    settings, provenance = manifest.settings, manifest.provenance
     if isinstance(kind, inspect.StructType):
         absent = {
             field.name
@@ -59,10 +59,12 @@ def _feature(kind: inspect.Type, settings: CorpusSettings) -> dict[str, Any]:
             if field.default is msgspec.UNSET and not settings.by_goals
         }
         absent |= set() if OTHER_KINDS or settings.own_fields else {"other_texts"}
+        if kind.cls is Sample and not (provenance.videos_alone or provenance.inferred_by):
+            absent.add("action_source")
         fields = [field for field in kind.fields if field.name not in absent]
-        return {"struct": [{"name": field.encode_name, **_feature(field.type, settings)} for field in fields]}
+        return {"struct": [{"name": field.encode_name, **_feature(field.type, manifest)} for field in fields]}
     if isinstance(kind, inspect.ListType):
-        (inner,) = _feature(kind.item_type, settings).values()
+        (inner,) = _feature(kind.item_type, manifest).values()
         return {"list": inner}
     return {"dtype": _DTYPES.get(type(kind), "string")}
 

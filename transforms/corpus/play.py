@@ -49,4 +49,5 @@ def _play_trunk(key: str, sample: Sample, number: int, trunk: Trunk) -> PlayTrun
         events=step.events,
         inventory=step.inventory,
         screen=step.screen,
+        action_source=sample.action_source,
     )

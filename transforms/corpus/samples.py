@@ -32,6 +32,7 @@ def sample_of(window: Window, texts: WindowTexts, tokens: Sequence[list[int]], t
     facts = Facts(window.task or "", window.history, _stacks(window.trunks[-1].inventory_after))
     instruction, memory = texts.instruction.text, texts.memory.text
     sample = Sample(window.recording, instruction, memory, tokenizer, writers, steps, facts, texts.other_texts)
+    sample = replace(sample, action_source=window.action_source)
     return _with_purpose(sample, window.purpose) if window.purpose else sample
 
 
@@ -61,11 +62,11 @@ def window_of(sample: Sample) -> Window:
     ]
     facts = sample.facts
     if not sample.quest:
-        return Window(sample.recording, 0, facts.task or None, facts.history, trunks)
+        return Window(sample.recording, 0, facts.task or None, facts.history, trunks, None, sample.action_source)
     # A later release may know more games.
     game = GAMES.get(facts.game or "", MINECRAFT).name
     purpose = Purpose(game, sample.quest, sample.goal or NO_GOAL, facts.reached or 0, [], facts.history)
-    return Window(sample.recording, 0, facts.task or None, facts.life or [], trunks, purpose)
+    return Window(sample.recording, 0, facts.task or None, facts.life or [], trunks, purpose, sample.action_source)
 
 
 def texts_of(sample: Sample) -> list[SampleText]:

@@ -44,11 +44,14 @@ def inputs_of(trunk: Trunk, original: str | None) -> Inputs:
 
 
 def scored_rows(key: str, split: str, sample: Sample, inputs: Sequence[Inputs], observations: Sequence[bytes]) -> Rows:
-    """Return a sample's rows with its actions and its scores."""
+    """Return a sample's rows with its actions and its scores. Play that waits has no `observations`."""
     rows, views = rows_of(key, split, sample), [grey_view(jpeg).astype(np.int16) for jpeg in observations]
     for number, (step, own) in enumerate(zip(sample.steps, inputs, strict=True)):
-        rows["actions"][number] |= msgspec.structs.asdict(own)
-        rows["steps"][number] |= _input_scores(step, own) | _view_scores(step, views[number], views[:number])
+        if rows["actions"]:
+            rows["actions"][number] |= msgspec.structs.asdict(own)
+            rows["steps"][number] |= _input_scores(step, own)
+        if views:
+            rows["steps"][number] |= _view_scores(step, views[number], views[:number])
         if own.original is not None:
             rows["steps"][number] |= {
                 "duplicate_of": own.original or None,

@@ -18,7 +18,7 @@ from ...schemas.texts import SampleText
 
 K = TypeVar("K", bound=tuple[Any, ...])
 # Raise it when the same inputs would give other bytes.
-VERSION = 3
+VERSION = 4
 
 
 class ShardInputs(NamedTuple):

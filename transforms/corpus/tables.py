@@ -22,6 +22,7 @@ def rows_of(key: str, split: str, sample: Sample | QaSample | PlayTrunk) -> Rows
     if isinstance(sample, PlayTrunk):
         stretch = _stretch(sample.recording, sample.ticks[0], sample.ticks[-1], len(sample.ticks))
         place = {"sample": sample.sample, "step": sample.step, "quest": sample.quest or None}
+        place |= {"action_source": sample.action_source}
         return {"trunks": [{"key": key, "split": split, **stretch, **place, "instruction": sample.instruction}]}
     steps = range(len(sample.steps))
     return {
@@ -32,7 +33,7 @@ def rows_of(key: str, split: str, sample: Sample | QaSample | PlayTrunk) -> Rows
             for number, step in enumerate(sample.steps)
             for event in step.events
         ],
-        "actions": [{"key": key, "step": number} for number in steps],
+        "actions": [{"key": key, "step": number} for number in steps if sample.action_source != "none"],
     }
 
 
@@ -54,6 +55,7 @@ def _sample_row(key: str, split: str, sample: Sample) -> Row:
     row |= _stretch(sample.recording, steps[0].first_tick, steps[-1].last_tick, sum(step.ticks for step in steps))
     row |= {"player": player_of(sample.recording), "instruction": sample.instruction, "memory": sample.memory}
     row |= {"instruction_writer": sample.writers.instruction, "memory_writer": sample.writers.memory}
+    row |= {"action_source": sample.action_source}
     if goal and quest and quest.id:
         row |= {"goal_kind": goal.kind, "goal_name": goal.name, "goal_count": goal.count}
         row |= {"quest": quest.id, "part": quest.part, "parts": quest.parts}

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...schemas.stored import fingerprint
-from ...schemas.trunks import Trunk
+from ...schemas.trunks import UNKNOWN_SCREEN, Trunk
 from ..video.pictures import grey_view
 
 # Raise it when the same play would give other marks or other matches.
@@ -45,7 +45,7 @@ class Marked(msgspec.Struct, frozen=True, array_like=True):
 
 def marks_of(trunks: Sequence[Trunk], observations: Sequence[bytes]) -> list[Mark]:
     # One menu looks like any other.
-    views = ((number, jpeg) for number, jpeg in enumerate(observations) if trunks[number].screen == "world")
+    views = ((n, jpeg) for n, jpeg in enumerate(observations) if trunks[n].screen in ("world", UNKNOWN_SCREEN))
     return [*_input_marks(trunks), *((mark, number) for number, jpeg in views for mark in _view_marks(jpeg))]
 
 

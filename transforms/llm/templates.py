@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from ...schemas.errors import UsageError
 from ...schemas.llm import Message
-from ..text.kinds import PROMPTS, QUEST_PROMPTS
+from ..text.kinds import PROMPTS, QUEST_PROMPTS, without_state
 from ..text.kinds.base import TextKind
 
 _HEADING = re.compile(r"^# ?(system|user|assistant):?[ \t]*$", re.MULTILINE | re.IGNORECASE)
 # These divide a file only if it has none of the above: otherwise they are headings within a message.
 _LOWER_HEADING = re.compile(r"^#{2,6} ?(system|user|assistant):?[ \t]*$", re.MULTILINE | re.IGNORECASE)
-FILES = (*PROMPTS, *QUEST_PROMPTS, "repair.md", "styles.txt")
+_OF_TEXTS = (*PROMPTS, *QUEST_PROMPTS, without_state.PROMPT.file)
+FILES = (*_OF_TEXTS, "repair.md", "styles.txt")
 
 
 class Prompts(NamedTuple):
@@ -28,7 +29,7 @@ def parse_prompts(files: Mapping[str, tuple[str, str]]) -> Prompts:
     styles = [line.strip() for line in text.splitlines() if line.strip()]
     if not styles:
         raise UsageError(f"{origin} is empty: it needs one style a line")
-    by_file = {name: parse_prompt(*files[name], ("record", "style", "count")) for name in PROMPTS | QUEST_PROMPTS}
+    by_file = {name: parse_prompt(*files[name], ("record", "style", "count")) for name in _OF_TEXTS}
     return Prompts(by_file, parse_prompt(*files["repair.md"], ("faults",)), styles)
 
 

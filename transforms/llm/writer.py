@@ -81,7 +81,8 @@ class Writer:
         style = styles[int(fingerprint(window.recording, window.index), 16) % len(styles)]
         kinds = list(kinds or [*kinds_for(window).values(), *self.fields])
         for prompt in dict.fromkeys(kind.prompt for kind in kinds):
-            if record := prompt.record(window):
+            # Of play without a state, a model can be told nothing but its pictures.
+            if (window.has_state or (images and prompt.with_images)) and (record := prompt.record(window)):
                 asked = [kind for kind in kinds if kind.prompt == prompt]
                 messages = fill(self.prompts.by_file[prompt.file], style=style, record=record, count=count)
                 shown, schema = images if prompt.with_images else [], _reply_schema(asked, count)

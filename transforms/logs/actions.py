@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...schemas.actions import BIT, DEGREES_PER_PIXEL, KEYS, MOUSE_BUTTONS
+from ...schemas.actions import BIT, DEGREES_PER_PIXEL, ESCAPE, KEYS, MOUSE_BUTTONS
 from .lines import Line, Mouse
 
 _KEY_BITS = {key: BIT[button] for key, button in KEYS.items()}
 _MOUSE_BITS = {number: BIT[button] for number, button in MOUSE_BUTTONS.items()}
-ESCAPE = "key.keyboard.escape"
 # These recorders logged the mouse at another scale while a GUI was open.
 _GUI_SCALES = {"5.7": 0.5, "5.8": 0.5, "6.7": 2.0, "6.8": 2.0, "6.9": 2.0}
 
@@ -28,9 +27,9 @@ def gui_scale_of(version: str | None) -> float:
 
 
 def decode_actions(
-    lines: Sequence[Line | None], *, gui_scale: float, session_start: bool, repairs: Counter[str]
+    lines: Sequence[Line | None], *, degrees: float, gui_scale: float, session_start: bool, repairs: Counter[str]
 ) -> list[LoggedAction]:
-    """Return one action for each line. A line that was lost gets the empty one."""
+    """Return one action for each line. A line that was lost gets the empty one. A pixel turns by so many `degrees`."""
     mouse_buttons = _mouse_buttons(lines, session_start, repairs)
     keys = _keys(lines, repairs)
     _add_wheel(lines, keys, repairs)
@@ -39,13 +38,13 @@ def decode_actions(
         if line is None or line.mouse is None or not (line.mouse.dx or line.mouse.dy):
             actions.append(LoggedAction(clicked | pressed))
         else:
-            scale = gui_scale if line.is_gui_open else 1.0
+            scale = DEGREES_PER_PIXEL if line.action else degrees * gui_scale if line.is_gui_open else degrees
             actions.append(LoggedAction(clicked | pressed, *_camera(line.mouse, scale, repairs)))
     return actions
 
 
 def _camera(mouse: Mouse, scale: float, repairs: Counter[str]) -> tuple[float, float]:
-    pitch, yaw = (round(pixels * scale * DEGREES_PER_PIXEL, 6) for pixels in (mouse.dy, mouse.dx))
+    pitch, yaw = (round(pixels * scale, 6) for pixels in (mouse.dy, mouse.dx))
     if abs(pitch) > 180 or abs(yaw) > 180:
         repairs["impossible_turn"] += 1
     return pitch if abs(pitch) <= 180 else 0.0, yaw if abs(yaw) <= 180 else 0.0

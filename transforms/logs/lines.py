@@ -12,6 +12,7 @@ from typing import Annotated, Any, BinaryIO
 import msgspec
 from msgspec import Meta
 
+from ...schemas.actions import BUTTONS, DEGREES_PER_PIXEL, KEYS, MOUSE_BUTTONS
 from ...schemas.errors import BadRecording
 from ..recordings import limits
 
@@ -60,8 +61,18 @@ class Line(msgspec.Struct, rename="camel", gc=False):
     stats: dict[str, Count] | None = None
     # Names the program that played. People's recordings lack it. Any type passes: other tools may use the name too.
     agent: Any = None
+    # An action under MineRL's names stands for the mouse and the keyboard. Beside those, it is another tool's field.
+    action: Any = None
+    inferred_by: Any = msgspec.field(default=None, name="inferred_by")
 
 
+# A button that is left out is not pressed. MineRL's names have dots, which a field's cannot have.
+_Action = msgspec.defstruct(
+    "_Action",
+    [("camera", tuple[Number, Number]), *((button.replace(".", "_"), bool | float, False) for button in BUTTONS)],
+    rename=lambda name: name.replace("_", "."),
+)
+_KEY_FIELDS = [(button.replace(".", "_"), key) for key, button in KEYS.items()]
 # Decoding is not strict, since tools that rewrite a log turn 3 into 3.0.
 _DECODER = msgspec.json.Decoder(Line, strict=False)
 _RECORD_START = re.compile(r'(?=\{\s*"mouse"\s*:)')
@@ -104,9 +115,11 @@ def complaint_about(file: BinaryIO) -> str:
         return "its first line is not one whole JSON value"
     try:
         line = msgspec.convert(first, Line, strict=False)
+        if line.mouse is None and line.keyboard is None and line.action is not None:
+            _as_action(line.action)
     except msgspec.ValidationError as error:
         return f"in its first line: {str(error).replace('`$.', '`')}"
-    if line.mouse is None and line.keyboard is None:
+    if line.mouse is None and line.keyboard is None and line.action is None:
         return f"its first line lacks the fields `mouse` and `keyboard`, and has {', '.join(first)[:200] or 'none'}"
     return "its first line is sound, but most others are not"
 
@@ -122,9 +135,30 @@ def _parse(text: str) -> Line | str:
         return "line_too_deep"
     except (msgspec.DecodeError, UnicodeError):
         return "corrupt_line"
-    if line.mouse is None and line.keyboard is None and line.is_gui_open is None:
+    if line.mouse is not None or line.keyboard is not None:
+        line.action = None
+    elif line.action is not None:
+        try:
+            line.mouse, line.keyboard = _devices_for(line.action)
+        except msgspec.ValidationError:
+            return "corrupt_line"
+        line.action = True
+    elif line.is_gui_open is None:
         return "corrupt_line"
     return "line_too_deep" if _too_deep(text, len(line.inventory or ())) else line
+
+
+def _devices_for(action: object) -> tuple[Mouse, Keyboard]:
+    """Return the input that gives an action of MineRL's with the default controls."""
+    values = _as_action(action)
+    pitch, yaw = values.camera
+    clicked = tuple(number for number, button in MOUSE_BUTTONS.items() if getattr(values, button) >= 0.5)
+    keys = tuple(key for name, key in _KEY_FIELDS if getattr(values, name) >= 0.5)
+    return Mouse(yaw / DEGREES_PER_PIXEL, pitch / DEGREES_PER_PIXEL, clicked), Keyboard(keys)
+
+
+def _as_action(action: object) -> Any:
+    return msgspec.convert(action, _Action, strict=False)
 
 
 def _too_deep(text: str, stacks: int) -> bool:

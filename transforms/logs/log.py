@@ -4,11 +4,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
+from ...schemas.actions import TICKS_PER_SECOND
 from ...schemas.errors import BadRecording
+from ...schemas.settings import IngestSettings
 from ...schemas.trunks import Event, Tally
 from ..recordings import limits
-from .actions import LoggedAction, decode_actions
+from .actions import NO_ACTION, LoggedAction, decode_actions
 from .counters import LIFE_CLOCK, Counters
+from .key_map import apply_key_map
 from .lines import Line, complaint_about, read_lines, too_many_lines
 from .numbering import Mark, number_lines
 from .placeholders import clear_placeholders
@@ -18,6 +21,7 @@ from .screens import off_screen_ticks
 _NEW_LIFE_TICKS = 20
 # A file that starts with this many unreadable lines is not read to its end.
 _HOPELESS_LINES = 2000
+_DEFAULTS = IngestSettings()
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,16 @@ class Log:
     rejected: Counter[str]
     repairs: Counter[str]
     agent: str | None
+    inferred_by: str | None = None
+    # False for a video alone, and for inferred actions that come with nothing of the game's state.
+    has_state: bool = True
+    # Lines a second.
+    rate: float = TICKS_PER_SECOND
+
+    @property
+    def is_converted(self) -> bool:
+        """Tell whether it has MineRL's actions, which some other program has made of a recording."""
+        return any(line.action for line in self.lines if line)
 
     def state_at(self, tick: int) -> Line:
         """Return the last readable line up to `tick`."""
@@ -57,9 +71,16 @@ class _Scan:
     repairs: Counter[str] = field(default_factory=Counter)
 
 
-def read_log(file: BinaryIO, *, gui_scale: float = 1.0, frames: int = 0) -> Log:
+def blank_log(ticks: int) -> Log:
+    """Return the log that stands in for a video alone: it tells nothing."""
+    return Log(ticks, [Line()] * ticks, [NO_ACTION] * ticks, [], [], {}, Counter(), Counter(), None, has_state=False)
+
+
+def read_log(file: BinaryIO, settings: IngestSettings = _DEFAULTS, *, gui_scale: float = 1.0, frames: int = 0) -> Log:
     """Decode a log. `frames` is the length of its video, if known."""
     scan = _scan(file)
+    if settings.keys:
+        apply_key_map(scan.lines, settings.keys)
     clear_placeholders(scan.lines, scan.repairs)
     numbers = number_lines(scan.marks, frames)
     lines: list[Line | None] = [None] * (max(number or 0 for number in numbers) + 1 + scan.skipped)
@@ -78,19 +99,29 @@ def read_log(file: BinaryIO, *, gui_scale: float = 1.0, frames: int = 0) -> Log:
     first = scan.lines[0]
     life = (scan.first_stats or {}).get(LIFE_CLOCK)
     clicked = first.mouse is not None and bool(first.mouse.new_buttons)
-    session_start = clicked or life is None or life < _NEW_LIFE_TICKS
+    session_start = not first.action and (clicked or life is None or life < _NEW_LIFE_TICKS)
     starts_dead = life == 0 and bool(first.is_gui_open)
+    inferred_by, degrees = _name_in(first.inferred_by), settings.degrees_per_pixel
     return Log(
         line_count=len(scan.lines) + scan.rejected.total(),
         lines=lines,
-        actions=decode_actions(lines, gui_scale=gui_scale, session_start=session_start, repairs=repairs),
+        actions=decode_actions(
+            lines, degrees=degrees, gui_scale=gui_scale, session_start=session_start, repairs=repairs
+        ),
         events=events,
         history=scan.history,
         off_screen=off_screen_ticks(lines, events, session_start=session_start, starts_dead=starts_dead),
         rejected=rejected,
         repairs=repairs,
-        agent=first.agent[:100] if isinstance(first.agent, str) and first.agent else None,
+        agent=_name_in(first.agent),
+        inferred_by=inferred_by,
+        has_state=not (inferred_by or first.action) or first.is_gui_open is not None or first.inventory is not None,
+        rate=settings.tick_rate,
     )
+
+
+def _name_in(value: object) -> str | None:
+    return value[:100] if isinstance(value, str) and value else None
 
 
 def _scan(file: BinaryIO) -> _Scan:

@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ...schemas.actions import BIT, KEYS, MOVING, TICKS_PER_SECOND
-from .actions import ESCAPE
+from ...schemas.actions import BIT, ESCAPE, KEYS, MOVING, TICKS_PER_SECOND
 from .log import Log
 
 # A sign must show on so many ticks before it counts.
@@ -18,9 +17,9 @@ _UNKNOWN_KEY_SHARE = 0.05
 _SLOWEST, _FASTEST = 0.085, 0.8
 # A player slides or flies on for up to so many ticks after the last key.
 _MOMENTUM_TICKS = 10
-_TICK_MS, _TICK_TOLERANCE = 1000 / TICKS_PER_SECOND, 0.2
+_TICK_TOLERANCE = 0.2
 # Simulators label one frame a tick with 30 frames a second.
-_KNOWN_RATES = (TICKS_PER_SECOND, 30)
+_SIMULATORS_RATE = 30
 _LARGEST_STACK = 64
 # Width over height, from 5:4 to the widest monitors.
 _NARROWEST, _WIDEST = 1.2, 3.6
@@ -38,7 +37,7 @@ def unknown_keys(log: Log) -> dict[int, list[str]]:
 
 
 def doubts_about(log: Log, frame_rate: float, width: int, height: int) -> list[str]:
-    """Return one warning for each sign, with its likely cause."""
+    """Return one warning for each sign, with its likely cause. Without a video, the last three are 0."""
     return [*_missing_input(log), *_another_game(log, frame_rate, width, height)]
 
 
@@ -47,7 +46,7 @@ def _missing_input(log: Log) -> Iterator[str]:
         names = Counter(key[:40] for keys in held.values() for key in keys).most_common(4)
         yield (
             f"unknown keys ({', '.join(name for name, _ in names)}) are held on {len(held):,} ticks, and make no "
-            "action: if the controls were changed, give the keys their default names in the log"
+            "action: if the controls were changed, give the keys their actions in ingest.keys"
         )
     moving = [tick for tick, speed in _speeds(log).items() if speed >= _SLOWEST]
     keyless = sum(
@@ -69,10 +68,10 @@ def _missing_input(log: Log) -> Iterator[str]:
 def _another_game(log: Log, frame_rate: float, width: int, height: int) -> Iterator[str]:
     signs = []
     if tick_ms := _tick_ms(log):
-        if abs(tick_ms / _TICK_MS - 1) > _TICK_TOLERANCE:
-            signs.append(f"by `milli`, the log has {1000 / tick_ms:.3g} lines a second")
-    elif frame_rate and all(abs(frame_rate - known) > 1 for known in _KNOWN_RATES):
-        signs.append(f"the video has {frame_rate:.3g} frames a second")
+        if abs(tick_ms * log.rate / 1000 - 1) > _TICK_TOLERANCE:
+            signs.append(f"by `milli`, the log has {1000 / tick_ms:.3g} lines a second (see ingest.tick_rate)")
+    elif frame_rate and all(abs(frame_rate - known) > 1 for known in (log.rate, _SIMULATORS_RATE)):
+        signs.append(f"the video has {frame_rate:.3g} frames a second (see ingest.tick_rate)")
     # An agent's recording names its player, and may well be of another world.
     if log.agent is None:
         walking = BIT["forward"] | BIT["sneak"]
@@ -86,10 +85,10 @@ def _another_game(log: Log, frame_rate: float, width: int, height: int) -> Itera
             largest := max((stack.quantity for own in inventories.values() for stack in own), default=0)
         ) > _LARGEST_STACK:
             signs.append(f"a stack holds {largest:,} items")
-        if not _NARROWEST <= width / height <= _WIDEST:
+        if width and not log.is_converted and not _NARROWEST <= width / height <= _WIDEST:
             signs.append(f"the picture is {width}x{height}, which is not the shape of a game's window")
     if signs:
-        yield f"this may not be Minecraft at {TICKS_PER_SECOND} ticks a second: {', and '.join(signs)}"
+        yield f"this may not be Minecraft at {log.rate:g} ticks a second: {', and '.join(signs)}"
 
 
 def _tick_ms(log: Log) -> float:
@@ -105,7 +104,7 @@ def _tick_ms(log: Log) -> float:
 def _speeds(log: Log) -> dict[int, float]:
     """Return how far the player moves over the ground on each tick outside menus, as far as the log tells."""
     return {
-        tick: math.hypot(after.xpos - line.xpos, after.zpos - line.zpos)
+        tick: math.hypot(after.xpos - line.xpos, after.zpos - line.zpos) * log.rate / TICKS_PER_SECOND
         for tick, (line, after) in enumerate(pairwise(log.lines))
         if line and after and not line.is_gui_open
         if line.xpos is not None and line.zpos is not None and after.xpos is not None and after.zpos is not None

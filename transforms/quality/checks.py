@@ -133,7 +133,7 @@ _OF_PLAY = [
           [_between("The tokens or texts are not those of the sample that is named in {rows}.", "stray_trunks",
                     max_value=0)], _EDITED),
     Check("play_ticks", "the subset play holds each kept line once", "recordings",
-          [_equal("The subset play does not hold just the kept lines in {rows}.", "play_ticks", "kept_lines")],
+          [_equal("The subset play does not hold just the kept lines in {rows}.", "play_ticks", "acted_lines")],
           _REPACK),
 ]  # fmt: skip
 

@@ -32,7 +32,7 @@ from .tech_tree import milestone_of
 
 K = TypeVar("K")
 # Raise it when the same shard would give other rows.
-VERSION = 8
+VERSION = 9
 # Longer texts are counted as this long.
 _MOST_WORDS = 120
 _OPENINGS_A_SHARD = 40

@@ -32,6 +32,7 @@ class ToLink(msgspec.Struct, frozen=True, array_like=True):
     lines: int
     # The quests that ended in it when it was last linked.
     quests: list[str] = []
+    waiting: bool = False
 
 
 class Outline(msgspec.Struct, frozen=True, array_like=True):
@@ -48,6 +49,8 @@ class Outline(msgspec.Struct, frozen=True, array_like=True):
     deaths: list[int]
     selected: list[int]
     parts: list[Part]
+    # The ids of its quests that pass through a recording which waits for its video.
+    waiting: list[str]
 
 
 class Candidate(msgspec.Struct, frozen=True, array_like=True):
@@ -57,6 +60,7 @@ class Candidate(msgspec.Struct, frozen=True, array_like=True):
     goal: Tally
     recordings: list[str]
     was_kept: bool
+    waiting: bool = False
 
 
 def find_quests(
@@ -65,7 +69,9 @@ def find_quests(
     """Find the quests of a session. Each recording comes with all its play as one window."""
     lives, contexts = lives_of([(play, join, recording.lines) for recording, join, play in session])
     counters = counters_of(count for _, _, play in session for count in (*play.history, *play.events))
-    game, first = game_of(counters, has_positions=any(play.trunks[0].pose for _, _, play in session)), session[0][0]
+    # A video alone tells nothing against its being Minecraft.
+    has_positions = any(play.trunks[0].pose or not play.has_state for _, _, play in session)
+    game, first = game_of(counters, has_positions=has_positions), session[0][0]
     outlines = {
         recording.id: Outline(
             recording,
@@ -81,6 +87,7 @@ def find_quests(
                 if not settings.events or has_event(trunk.events, settings.events)
             ],
             parts=[],
+            waiting=[],
         )
         for (recording, join, play), context in zip(session, contexts, strict=True)
     }
@@ -91,13 +98,16 @@ def find_quests(
                 outlines[recording].parts.append(part)
             recordings = list(dict.fromkeys(recording for recording, _ in quest.parts))
             was_kept = quest.id in outlines[recordings[-1]].recording.quests
-            candidates.append(Candidate(quest.id, quest.goal, recordings, was_kept))
+            if waiting := any(outlines[recording].recording.waiting for recording in recordings):
+                for recording in recordings:
+                    outlines[recording].waiting.append(quest.id)
+            candidates.append(Candidate(quest.id, quest.goal, recordings, was_kept, waiting))
     return list(outlines.values()), candidates
 
 
 def within_cap(candidates: Iterable[Candidate], cap: int) -> list[Candidate]:
-    """Choose among the quests for one goal. Those that were kept before stay, and their ids draw the others by lot."""
-    return sorted(candidates, key=lambda candidate: (not candidate.was_kept, candidate.id))[:cap]
+    """Choose among the quests for one goal: first those with videos, then those kept before, and the rest by lot."""
+    return sorted(candidates, key=lambda candidate: (candidate.waiting, not candidate.was_kept, candidate.id))[:cap]
 
 
 def cut_of(outline: Outline, kept: Container[str], window: int) -> tuple[Cut, Linked]:
@@ -111,8 +121,11 @@ def cut_of(outline: Outline, kept: Container[str], window: int) -> tuple[Cut, Li
         late_events = outline.late_events if at_end else []
         return int(fingerprint(VERSION, window, outline.game, outline.forgotten, late_events, part)[:12], 16)
 
-    cut = Cut(outline.game, outline.forgotten, outline.late_events, {number_of(part): part for part in parts})
-    covered = {trunk for part in parts for trunk in part.trunks}
+    ready, waiting = dict[int, Part](), dict[int, Part]()
+    for part in parts:
+        (waiting if recording.waiting or part.quest.id in outline.waiting else ready)[number_of(part)] = part
+    cut = Cut(outline.game, outline.forgotten, outline.late_events, ready, waiting)
+    covered, packed = ({trunk for part in own for trunk in part.trunks} for own in (parts, ready.values()))
     return cut, Linked(
         id=recording.id,
         key=recording.key,
@@ -121,10 +134,12 @@ def cut_of(outline: Outline, kept: Container[str], window: int) -> tuple[Cut, Li
         ticks=sum(outline.ticks),
         session=outline.session,
         join=outline.join,
-        cut=fingerprint(recording.id, recording.key, recording.task, list(cut.parts)),
+        cut=fingerprint(recording.id, recording.key, recording.task, list(ready), *waiting),
         samples=list(cut.parts),
         quests=[part.quest.id for part in parts if part.quest.is_last],
         unselected=sum(ticks for number, ticks in enumerate(outline.ticks) if number not in covered),
+        waiting=list(waiting),
+        waiting_ticks=sum(outline.ticks[number] for number in covered - packed),
     )
 
 

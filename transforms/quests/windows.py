@@ -25,7 +25,7 @@ class CutPlay:
             life = [] if has_death(trunk) else totals([*life, *trunk.events])
 
     def sample(self, number: int) -> Window:
-        return self._window(number, self.cut.parts[number])
+        return self._window(number, self.cut.parts.get(number) or self.cut.waiting[number])
 
     def leg(self, leg: Leg) -> Window:
         """Return a leg as a window. It does not tell which quest it is from, since several may share it."""
@@ -47,4 +47,5 @@ class CutPlay:
             counters,
             self._situations[part.first :][: part.steps],
         )
-        return Window(play.recording, index, play.task, life, self._trunks[part.first :][: part.steps], purpose)
+        trunks = self._trunks[part.first :][: part.steps]
+        return Window(play.recording, index, play.task, life, trunks, purpose, play.action_source)

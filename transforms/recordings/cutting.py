@@ -1,7 +1,7 @@
 """Cut a decoded log and its video into trunks, keeping each tick's frame, action and events together."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -10,9 +10,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ...schemas.actions import TICKS_PER_SECOND
 from ...schemas.errors import BadRecording
 from ...schemas.settings import IngestSettings
-from ...schemas.trunks import Event, Pose, Span, Trunk
+from ...schemas.trunks import UNKNOWN_SCREEN, Event, Pose, Span, Trunk
 from ..logs.actions import NO_ACTION
 from ..logs.holdings import held_at, listed_at
 from ..logs.lines import Line
@@ -20,11 +21,14 @@ from ..logs.log import Log
 from ..logs.options import GameWindow
 from ..logs.placeholders import cursor_is_logged
 from ..logs.plausibility import doubts_about, unknown_keys
+from ..logs.resampling import first_lines, in_ticks
 from ..logs.screens import screen_at
 from ..video.alignment import Motion, check_alignment
 from ..video.cursor import cursor_drawn
-from ..video.decode import Video, undecodable
+from ..video.decode import undecodable
+from ..video.footage import Footage
 from ..video.pictures import Picture, Strip, observation_jpeg
+from ..video.timeline import Timeline
 
 T = TypeVar("T")
 _BURST = 12
@@ -33,9 +37,11 @@ _OBSERVATIONS_TOGETHER = 96
 
 # This takes a file name and a JPEG, and tells where it put the image.
 SaveImage = Callable[[str, bytes], Span]
+Pictures = Iterator[tuple[int, Picture]]
 
 
 class Cut(NamedTuple):
+    lines: int
     trunks: list[Trunk]
     dropped: Counter[str]
     repairs: Counter[str]
@@ -48,35 +54,74 @@ class _Images(NamedTuple):
     observation: Span
 
 
-def cut_recording(log: Log, video: Video, save: SaveImage, settings: IngestSettings, window: GameWindow | None) -> Cut:
+def cut_recording(
+    log: Log, footage: Footage | None, save: SaveImage, settings: IngestSettings, window: GameWindow | None
+) -> Cut:
     """Cut one recording. Frames stream through to `save`, so at most one trunk of them is in memory."""
+    logged, firsts, motion = log, None, Motion()
+    if log.rate != TICKS_PER_SECOND:
+        log = in_ticks(log, firsts := first_lines(len(log.lines), log.rate))
     unwanted = ({} if settings.keep_idle else _without_action(log)) | log.off_screen
-    timeline, motion = video.timeline(len(log.lines)), Motion()
-    images = _store_frames(log, video.pictures(timeline), unwanted, motion, save, settings, window)
+    if footage:
+        pictures = _watched(footage.pictures, motion)
+        images = _store_frames(
+            log, _on_ticks(pictures, firsts) if firsts else pictures, unwanted, save, settings, window
+        )
+        _check_pictures(logged, motion, footage.timeline)
+        timeline = footage.timeline
+    else:
+        images = _without_frames(log, unwanted, settings.trunk_length)
+        timeline = Timeline(list(range(len(logged.lines))), 0)
+    filmed, length = set(timeline.numbers), timeline.length
+    if firsts:
+        filmed, length = {tick for tick, first in enumerate(firsts) if first in filmed}, bisect_left(firsts, length)
+
+    kept = {tick for part in images for tick in part.ticks}
+    dropped = log.rejected + Counter(
+        unwanted.get(tick, "damaged_frame") if tick in filmed else "no_frame"
+        for tick, line in enumerate(log.lines)
+        if line is not None and tick not in kept
+    )
+    warnings = doubts_about(logged, timeline.rate, motion.width, motion.height) if log.has_state else []
+    if not images:
+        causes = ", ".join(f"{count} {reason}" for reason, count in dropped.most_common())
+        raise BadRecording("no_play", "; ".join([f"no tick is left to keep ({causes})", *warnings]))
+    # The input on the last frame's line shows on the next line. What rose later happened off camera.
+    events = [event for event in log.events if event.tick <= length]
+    repairs = log.repairs + Counter(
+        frame_without_line=timeline.length - len(logged.lines), event_without_frame=len(log.events) - len(events)
+    )
+    return Cut(
+        log.line_count, _trunks(log, events, images, min(length, len(log.lines) - 1)), dropped, repairs, warnings
+    )
+
+
+def _watched(pictures: Pictures, motion: Motion) -> Pictures:
+    for number, picture in _in_bursts(pictures):
+        motion.add(number, picture.y)
+        yield number, picture
+
+
+def _on_ticks(pictures: Pictures, firsts: list[int]) -> Pictures:
+    """Give each tick the frame of its first line."""
+    for line, picture in pictures:
+        yield from ((tick, picture) for tick in range(bisect_left(firsts, line), bisect_right(firsts, line)))
+
+
+def _check_pictures(log: Log, motion: Motion, timeline: Timeline) -> None:
     if not motion.numbers:
         raise undecodable("no frame could be read")
     turns = [
         0.0 if line is None or line.is_gui_open else math.hypot(action.pitch, action.yaw)
         for line, action in zip(log.lines, log.actions, strict=True)
     ]
-    check_alignment(np.array(turns), motion, timeline.length, timeline.rate)
+    check_alignment(np.array(turns), motion, timeline.length, timeline.rate, log.rate)
 
-    kept, filmed = {tick for part in images for tick in part.ticks}, set(timeline.numbers)
-    dropped = log.rejected + Counter(
-        unwanted.get(tick, "damaged_frame") if tick in filmed else "no_frame"
-        for tick, line in enumerate(log.lines)
-        if line is not None and tick not in kept
-    )
-    warnings = doubts_about(log, timeline.rate, motion.width, motion.height)
-    if not images:
-        causes = ", ".join(f"{count} {reason}" for reason, count in dropped.most_common())
-        raise BadRecording("no_play", "; ".join([f"no tick is left to keep ({causes})", *warnings]))
-    # The input on the last frame's line shows on the next line. What rose later happened off camera.
-    events = [event for event in log.events if event.tick <= timeline.length]
-    repairs = log.repairs + Counter(
-        frame_without_line=timeline.length - len(log.lines), event_without_frame=len(log.events) - len(events)
-    )
-    return Cut(_trunks(log, events, images, min(timeline.length, len(log.lines) - 1)), dropped, repairs, warnings)
+
+def _without_frames(log: Log, unwanted: dict[int, str], length: int) -> list[_Images]:
+    """Cut where a whole video will, so that the quests stay the same when it arrives."""
+    ticks = [tick for tick, line in enumerate(log.lines) if line is not None and tick not in unwanted]
+    return [_Images(ticks[start : start + length], Span(0, 0), Span(0, 0)) for start in range(0, len(ticks), length)]
 
 
 def _without_action(log: Log) -> dict[int, str]:
@@ -88,9 +133,8 @@ def _without_action(log: Log) -> dict[int, str]:
 
 def _store_frames(
     log: Log,
-    pictures: Iterator[tuple[int, Picture]],
+    pictures: Pictures,
     unwanted: dict[int, str],
-    motion: Motion,
     save: SaveImage,
     settings: IngestSettings,
     window: GameWindow | None,
@@ -110,8 +154,7 @@ def _store_frames(
         if len(unsaved) == _OBSERVATIONS_TOGETHER:
             save_observations()
 
-    for tick, picture in _in_bursts(pictures):
-        motion.add(tick, picture.y)
+    for tick, picture in pictures:
         line = log.lines[tick] if tick < len(log.lines) else None
         if line is None or tick in unwanted:
             continue
@@ -153,7 +196,7 @@ def _trunks(log: Log, events: list[Event], images: list[_Images], end: int) -> l
             events=trunk_events,
             inventory=held[before],
             inventory_after=held[after],
-            screen=screen_at(log.lines, log.events, before),
+            screen=screen_at(log.lines, log.events, before) if log.has_state else UNKNOWN_SCREEN,
             pose=_pose(log.state_at(before)),
             pose_after=_pose(log.state_at(after)),
             frames=part.frames,

@@ -42,9 +42,9 @@ def admit(catalog: Catalog, journal: Sequence[Entry], same_play: SamePlay) -> Ca
             plays.add(entry)
 
     owners = {entry.listing.video: entry for entry in held.values() if not entry.listing.overwritten}
-    # Of several copies, the one with the most ticks counts.
+    # Of several copies, the one with a video and the most ticks counts.
     arrivals = (replace(entry, new=False) for entry in journal if entry.new)
-    for entry in sorted(arrivals, key=lambda entry: (-entry.ticks, entry.listing.video)):
+    for entry in sorted(arrivals, key=lambda entry: (entry.waiting, -entry.ticks, entry.listing.video)):
         place, owner = entry.listing.video, owners.get(entry.listing.video)
         failed.pop(place, None)
         duplicates.pop(place, None)
@@ -53,7 +53,12 @@ def admit(catalog: Catalog, journal: Sequence[Entry], same_play: SamePlay) -> Ca
         elif owner is None or owner.digest != entry.digest:
             if owner:
                 held[owner.id] = replace(owner, listing=replace(owner.listing, overwritten=True), damage=None)
-            if original := plays.original_of(entry):
+            if (original := plays.original_of(entry)) and original.waiting and not entry.waiting:
+                held[original.id] = entry = with_id(entry, original.id)
+                duplicates[original.listing.video] = _as_duplicate(original, entry)
+                plays.remove(original)
+                plays.add(entry)
+            elif original:
                 duplicates[place] = _as_duplicate(entry, original)
             else:
                 entry = with_id(entry, with_suffix(entry.id, entry.digest)) if entry.id in held else entry
@@ -98,6 +103,10 @@ class _Plays:
         self._by_digest.setdefault(entry.digest, entry)
         if entry.play:
             self._by_log[entry.play].append(entry)
+
+    def remove(self, entry: Entry) -> None:
+        self._by_digest.pop(entry.digest, None)
+        self._by_log[entry.play].remove(entry)
 
     def original_of(self, entry: Entry) -> Entry | None:
         # A scripted player can press the same keys in two worlds, so the same log is not proof enough.

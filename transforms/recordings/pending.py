@@ -83,7 +83,7 @@ def reconcile(old: Catalog, chosen: Chosen, rules: Rules, *, whole: bool) -> tup
     # A log whose video was deleted after ingest is no new recording.
     logs = {entry.listing.log for entry in entries.values()}
     unowned = (listing for listing in chosen.selected if listing.video not in owned)
-    others = [listing for listing in unowned if listing.complete or listing.log not in logs]
+    others = [listing for listing in unowned if listing.has_both or listing.log not in logs]
     unread, failed, duplicates = _sort_out(others, old, entries, rules)
     if not whole:
         failed += [
@@ -101,7 +101,12 @@ def reconcile(old: Catalog, chosen: Chosen, rules: Rules, *, whole: bool) -> tup
 def _present_files(entry: Entry, selected: dict[str, Listing]) -> Listing | None:
     """Return the entry's files as they are listed now, or None if they have gone."""
     listing = selected.get(entry.listing.video)
-    return _under_id(listing, entry) if listing and listing.complete and not entry.listing.overwritten else None
+    return _under_id(listing, entry) if listing and _serves(listing, entry) and not entry.listing.overwritten else None
+
+
+def _serves(listing: Listing, entry: Entry) -> bool:
+    """A recording never gives up its video or its log because only the other is listed now."""
+    return listing.complete and listing.lacks in ("", entry.lacks)
 
 
 def _under_id(listing: Listing, entry: Entry) -> Listing:
@@ -138,15 +143,23 @@ def _moved(held: dict[str, Entry], duplicates: list[Entry], selected: dict[str, 
         if copy.digest and (listing := free.get(copy.listing.video)) and listing.stamp == copy.listing.stamp
     }
     namesakes = {_unread_identity(listing): listing for listing in reversed(free.values())}
+    by_log = {listing.log: listing for listing in free.values() if listing.has_both}
+
+    def taken(listing: Listing | None, entry: Entry) -> Listing | None:
+        return free.pop(listing.video, None) if listing and _serves(listing, entry) else None
+
     for entry in held.values():
         if _present_files(entry, selected):
             continue
-        if (copy := copies.get(entry.id)) and (listing := free.pop(copy.listing.video, None)):
+        if entry.waiting and (listing := taken(by_log.get(entry.listing.log), entry)):
+            # Its video has come, under another path than the one beside its log.
+            yield replace(entry, listing=replace(entry.listing, video=listing.video))
+        elif (copy := copies.get(entry.id)) and (listing := taken(free.get(copy.listing.video), entry)):
             digest = copy.digest if copy.ticks > entry.ticks else entry.digest
             attempt = entry.attempt if digest == entry.digest else ""
             yield replace(entry, listing=_under_id(listing, entry), digest=digest, attempt=attempt, damage=None)
-        elif (namesake := namesakes.get(_unread_identity(entry.listing))) and free.pop(namesake.video, None):
-            yield replace(entry, listing=_under_id(namesake, entry))
+        elif listing := taken(namesakes.get(_unread_identity(entry.listing)), entry):
+            yield replace(entry, listing=_under_id(listing, entry))
 
 
 def _unread_identity(listing: Listing) -> tuple[str, str]:
@@ -171,18 +184,30 @@ def _sort_out(
         entry = earlier.get(listing.video)
         return entry if entry and entry.fault and not entry.digest else None
 
+    def is_namesake(listing: Listing) -> bool:
+        """It would take a download to compare, or cannot be read. A VPT name is given to one recording alone."""
+        if not (is_vpt_name(listing.id) and (other := counted.get(listing.id))):
+            return False
+        return not listing.complete or (listing.size is None and not (other.lacks and listing.has_both))
+
     def has_failed(listing: Listing) -> bool:
         return (entry := outcome_of(listing)) is not None and _stands(entry, listing, rules)
 
     # So when the first copy of a name has failed, the next one is read in its place.
     for listing in sorted(
-        listings, key=lambda listing: (has_failed(listing), not listing.complete, listing.size is None, listing.video)
+        listings,
+        key=lambda listing: (
+            has_failed(listing),
+            not listing.complete,
+            bool(listing.lacks),
+            listing.size is None,
+            listing.video,
+        ),
     ):
         copy, outcome = earlier.get(listing.video), outcome_of(listing)
         if copy and copy.digest and copy.original in held and copy.listing.stamp == listing.stamp:
             duplicates.append(with_id(copy, listing.id))
-        elif listing.id in counted and is_vpt_name(listing.id) and (listing.size is None or not listing.complete):
-            # It would take a download to compare, or cannot be read. A VPT name is given to one recording alone.
+        elif is_namesake(listing):
             reason = f"{listing.location} has the same name as {counted[listing.id].location}, which counts"
             unknown = Entry(listing, "duplicate")
             duplicates.append(replace(outcome or unknown, listing=listing, state="duplicate", reason=reason))

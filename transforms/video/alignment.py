@@ -7,7 +7,6 @@ pictures can: they change most on the ticks on which the mouse moves.
 import numpy as np
 from numpy.typing import NDArray
 
-from ...schemas.actions import TICKS_PER_SECOND
 from ...schemas.errors import BadRecording
 from .pictures import Pixels
 
@@ -54,7 +53,7 @@ class Motion:
         del self._grids[:-1]
 
 
-def check_alignment(turns: Series, motion: Motion, frames: int, rate: float) -> None:
+def check_alignment(turns: Series, motion: Motion, frames: int, rate: float, line_rate: float) -> None:
     """Raise BadRecording unless frame i can be taken for line i. `turns` is each line's turn in degrees."""
     changes = motion.changes(frames)
     lines = len(turns)
@@ -64,7 +63,7 @@ def check_alignment(turns: Series, motion: Motion, frames: int, rate: float) -> 
         return
     lengths = f"{frames} frames for {lines} lines"
     # Simulators label one frame a tick with any rate; only a length that differs too betrays resampling.
-    if rate and abs(rate - TICKS_PER_SECOND) > 0.5 and abs(frames - lines) > max(2, 0.04 * lines):
+    if rate and abs(rate - line_rate) > 0.5 and abs(frames - lines) > max(2, 0.04 * lines):
         raise _misaligned(f"it has {lengths}, at {rate:.3g} frames a second, so it was probably resampled")
     if direct >= _UNCONVINCING:
         return
@@ -72,7 +71,7 @@ def check_alignment(turns: Series, motion: Motion, frames: int, rate: float) -> 
     if scores.get(shift, 0.0) >= _CONVINCING:
         side = "behind" if shift > 0 else "ahead of"
         raise _misaligned(f"its pictures run {abs(shift)} frames {side} the mouse ({lengths})")
-    for speed in (frame_rate / TICKS_PER_SECOND for frame_rate in _FRAME_RATES):
+    for speed in (frame_rate / line_rate for frame_rate in _FRAME_RATES):
         if _resampled_score(turns, changes, speed) >= _CONVINCING:
             raise _misaligned(f"it was resampled to {speed:.2g} frames a tick ({lengths})")
 

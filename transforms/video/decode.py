@@ -104,6 +104,13 @@ def open_video(file: BinaryIO) -> Iterator[Video]:
         yield Video(stream, [stamp * unit for stamp in stamps])
 
 
+def declared_seconds(file: BinaryIO) -> float:
+    """Return how long a video lasts by its header, or 0 if that does not tell."""
+    with _video_stream(file) as stream:
+        assert isinstance(stream.container, InputContainer)
+        return (stream.container.duration or 0) / av.time_base
+
+
 @contextmanager
 def _video_stream(file: BinaryIO) -> Iterator[VideoStream]:
     file.seek(0)

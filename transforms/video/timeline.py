@@ -1,12 +1,16 @@
 """Give each frame of a video the number of its tick, also when frames are missing.
 
-A video holds one frame a tick, whatever rate it declares. So the unit of time is the usual step between its own
-timestamps, and a longer step stands for frames that were lost.
+A recorder's video holds one frame a line, whatever rate it declares. So the unit of time is the usual step between its
+own timestamps, and a longer step stands for frames that were lost. Any other video goes by the clock.
 """
 
+import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+
+from ...schemas.actions import TICKS_PER_SECOND
 
 # A step counts as usual within this share of the median, and a video as regular with this share of usual steps.
 _JITTER, _REGULAR = 0.25, 0.8
@@ -49,3 +53,14 @@ def timeline_of(times: list[float], lines: int | None = None) -> Timeline:
         readings = [timed, late] if start > _ENCODER_DELAY else [timed]
     fitting = (reading for reading in readings if lines is not None and abs(reading.length - lines) <= 1)
     return next(fitting, timed if usual.mean() >= _REGULAR else counted)
+
+
+def ticks_showing(times: list[float]) -> list[range]:
+    """Return for each frame the ticks on which it is in view, going by these `times` alone. Many may have none."""
+    if not times:
+        return []
+    step = float(np.median(np.diff(times))) if len(times) > 1 else 1 / TICKS_PER_SECOND
+    # Containers round their timestamps to a millisecond, so a frame that is due that much later counts as there.
+    starts = [math.ceil((time - times[0] - 0.001) * TICKS_PER_SECOND) for time in (*times, times[-1] + step)]
+    longest = max(TICKS_PER_SECOND, round(2 * step * TICKS_PER_SECOND))
+    return [range(start, min(stop, start + longest)) for start, stop in pairwise(starts)]

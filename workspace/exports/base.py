@@ -72,20 +72,23 @@ def conversation_tasks(export: Export) -> Iterator[ExportTask]:
 
 
 def conversations(export: Export, task: ExportTask) -> Iterator[Conversation]:
+    """A video alone has no actions to spell, so it is left out where they are to be spelt."""
     (folder, manifest), shard, actions = export.release, task.shard, defaultdict[str, list[StepActions]](list)
     if export.actions == "text" and shard.subset == "interaction":
         for row in read_rows(folder, shard.table_path("actions"), schema_of("actions", manifest.settings), StepActions):
             actions[row.key].append(row)
 
-    def conversation_of(key: str, text: bytes, jpeg: bytes) -> Conversation:
+    def conversation_of(key: str, text: bytes, jpeg: bytes) -> Conversation | None:
         sample = parse_sample(text, shard, manifest.tokenizer)
         if not isinstance(sample, Sample):
             return Conversation(key, turns_of(sample), [jpeg] if jpeg else [])
+        if export.actions == "text" and sample.action_source == "none":
+            return None
         if export.actions == "text" and len(actions[key]) != len(sample.steps):
             raise ValueError(f"the table `actions` does not have the steps of its sample {key}")
         return Conversation(key, turns_of(sample, actions[key]), separate_observations(jpeg, len(sample.steps)))
 
-    return each_sample(export.release, shard, conversation_of, verify=True)
+    return filter(None, each_sample(export.release, shard, conversation_of, verify=True))
 
 
 def write_json(out: Store, path: str, value: object) -> str:

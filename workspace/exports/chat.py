@@ -54,11 +54,12 @@ def _row(conversation: Conversation) -> dict[str, Any]:
 
 
 def _convert(export: Export, task: ExportTask) -> Exported:
-    path, rows = f"data/{task.shard.stem}.parquet", map(_row, conversations(export, task))
+    path, rows, count = f"data/{task.shard.stem}.parquet", map(_row, conversations(export, task)), 0
     with export.out.create(path) as file, pq.ParquetWriter(file, _SCHEMA, use_dictionary=False) as writer:
         while group := list(islice(rows, _ROW_GROUP)):
             writer.write_table(pa.Table.from_pylist(group, _SCHEMA))
-    return Exported(sizes_of(export.out, [path]), task.shard.samples)
+            count += len(group)
+    return Exported(sizes_of(export.out, [path]), count)
 
 
 def _finish(export: Export, finished: Finished) -> list[str]:

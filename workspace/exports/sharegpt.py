@@ -44,10 +44,12 @@ def _convert(export: Export, task: ExportTask) -> Exported:
             messages.append({"from": "gpt", "value": assistant})
         return {"key": key, "conversations": messages} | ({"images": paths} if paths else {})
 
+    count = 0
     with out.create(_part(task)) as file:
         for row in out.map(stored, enumerate(conversations(export, task))):
             file.write(msgspec.json.encode(row) + b"\n")
-    return Exported(sizes_of(out, [_part(task), folder]), task.shard.samples)
+            count += 1
+    return Exported(sizes_of(out, [_part(task), folder]), count)
 
 
 def _finish(export: Export, finished: Finished) -> list[str]:

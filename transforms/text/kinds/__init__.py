@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 from ....schemas.texts import CORE_TEXTS, SampleText, StepTexts, Text, Window, WindowTexts
 from ...grounding.evidence import Fault
-from . import caption, instruction, memory, quest_caption, quest_instruction, quest_memory, quest_thought, thought
+from . import (
+    caption,
+    instruction,
+    memory,
+    quest_caption,
+    quest_instruction,
+    quest_memory,
+    quest_thought,
+    thought,
+    without_state,
+)
 from .base import TextKind
 
 MAX_LENGTH = 700
@@ -24,9 +34,12 @@ _OF_QUESTS = [quest_instruction.INSTRUCTION, quest_memory.MEMORY, quest_caption.
 QUEST_KINDS = KINDS | {kind.name: kind for kind in _OF_QUESTS}
 QUEST_PROMPTS = {kind.prompt.file: kind.prompt for kind in _OF_QUESTS}
 _WITHOUT_GOAL = QUEST_KINDS | {"instruction": quest_instruction.WITHOUT_GOAL, "memory": memory.MEMORY}
+_WITHOUT_STATE = KINDS | {kind.name: kind for kind in without_state.KINDS}
 
 
 def kinds_for(window: Window) -> dict[str, TextKind]:
+    if not window.has_state:
+        return _WITHOUT_STATE
     if window.purpose is None:
         return KINDS
     return QUEST_KINDS if window.purpose.goal.kind else _WITHOUT_GOAL

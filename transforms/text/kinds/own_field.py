@@ -8,9 +8,10 @@ from ...grounding.check import check_claims, spans_before
 from ...grounding.evidence import Evidence, Fault
 from ...llm.records import window_record
 from .base import TextKind, TextPrompt
+from .without_state import check_without_state
 
 # These are the names of built-in texts and prompts, and the key that a reply has its steps under.
-_TAKEN = ("instruction", "memory", "caption", "thought", "window", "repair", "styles", "steps")
+_TAKEN = ("instruction", "memory", "caption", "thought", "window", "repair", "styles", "picture_captions", "steps")
 
 
 def own_field(name: str, *, per_step: bool) -> TextKind:
@@ -40,6 +41,8 @@ def _of_sample(text: str, window: Window, _step: int) -> list[Fault]:
 
 
 def _check(text: str, window: Window, steps: range) -> list[Fault]:
+    if not window.has_state:
+        return check_without_state(text, "description", window, steps[0], is_free_form=True)
     spans, screens = spans_before(window, steps.stop), [window.trunks[number].screen for number in steps]
 
     def faults_with(inventory: dict[str, int]) -> list[Fault]:

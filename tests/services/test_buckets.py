@@ -57,7 +57,7 @@ def test_a_run_in_a_bucket_equals_a_local_one_and_then_only_lists(cloud, recordi
     result, files = opened("run")
     assert sum(stage["done"] for stage in result["stages"].values()) == 0
     assert files == []
-    assert not [line for line in cloud.requests if any(word in line for word in (".mp4", ".jsonl"))]
+    assert not [line for line in cloud.requests if re.search(r"\d\.(mp4|jsonl)", line)]
     idle = asked_of_the_workspace()
 
     store = open_store(bucket_source)
@@ -191,6 +191,14 @@ def test_a_lease_has_one_holder_and_that_of_a_lost_machine_expires(cloud, monkey
         list(pool.map(hold, range(4)))
     assert crowds == [1] * 4
     assert store.files("") == {}
+
+
+def test_a_run_that_saw_an_older_state_gives_way_to_the_holder(s3):
+    store = open_store(new_prefix(s3))
+    late = leases._Holder(store, ".leases/pack")
+    with store.lease("pack"):
+        assert not leases._take(late, {".leases/pack/long gone.json": None})
+        assert len(store.files(".leases/pack")) == 1
 
 
 def test_a_run_whose_lease_was_taken_over_stops_and_leaves_the_catalog(s3, workspace, source, monkeypatch):

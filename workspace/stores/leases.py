@@ -13,6 +13,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from random import Random
 from typing import TYPE_CHECKING
 
 import psutil
@@ -93,7 +94,8 @@ _held: list[_Holder] = []
 def bucket_lease(store: "RemoteStore", stage: str) -> Iterator[None]:
     holder = _Holder(store, f"{layout.LEASES}/{stage}")
     while not _take(holder, _wait_for_rivals(store, stage, holder.folder)):
-        time.sleep(0.1)
+        # Two that have given way to each other must not come back together.
+        time.sleep(Random().uniform(0.1, 0.5))
     _held.append(holder)
     try:
         with holder.renewed(exclusive=True):
@@ -132,9 +134,15 @@ def _take(holder: _Holder, dead: dict[str, _Claim | None]) -> bool:
             if error.errno != errno.ENOSYS:
                 raise
             holder.write()
-    if won := bool((stored := _read_claim(holder.store, holder.key)) and stored.holder == holder.claim.holder):
-        holder.store.delete(*dead)
-    return won
+    claims = _claims(holder.store, holder.folder)
+    if not ((stored := claims.pop(holder.key, None)) and stored.holder == holder.claim.holder):
+        return False
+    # A run that looked earlier or later has seen other claims, and has given its own another name.
+    if any(claim and dead.get(key) != claim for key, claim in claims.items()):
+        holder.store.delete(holder.key)
+        return False
+    holder.store.delete(*dead)
+    return True
 
 
 def check_leases(store: Store) -> None:

@@ -252,6 +252,13 @@ def test_any_text_gets_a_verdict(text, kind):
     assert all(fault.explanation for fault in check_text(text, kind, PLAY))
 
 
+@pytest.mark.parametrize("aim", ["a furnace", "a stone pickaxe"])
+def test_that_no_more_is_needed_is_true_only_of_what_is_held(aim):
+    text, poor = f"No more cobblestone would be needed to craft {aim}.", window(trunk({}, {"cobblestone": 1}))
+    assert check_text(text, "thought", PLAY, 1) == []
+    assert [fault.name for fault in check_text(text, "thought", poor, 0)] == ["recipe"]
+
+
 def test_an_assignment_at_its_end_does_not_excuse_an_instruction():
     play = msgspec.structs.replace(window(trunk()), task="find-cave")
     assert check_text("Please find a cave.", "instruction", play) == []

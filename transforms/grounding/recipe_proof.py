@@ -30,11 +30,25 @@ class Stock(NamedTuple):
 
 
 def is_true(recipe: Recipe, stock: Stock) -> bool:
+    if recipe.is_need and recipe.denied and all(part.has("no") and part.has("vague") for part in recipe.parts):
+        return _has_enough(recipe, stock)
     sides = [(recipe.products, recipe.parts), *[(recipe.parts, recipe.products)] * recipe.is_reversible]
     verdicts = [_takes(products, parts, recipe, stock) for products, parts in sides]
     if None in verdicts:
         return not recipe.may_be_fact
     return any(verdicts) != recipe.denied
+
+
+def _has_enough(recipe: Recipe, stock: Stock) -> bool:
+    """A text such as "no more stone is needed for a furnace" denies no rule, but says that enough is held."""
+    wanted = frozenset[str]().union(*(product.thing.names for product in recipe.products if product.thing))
+    parts = frozenset[str]().union(*(part.thing.names for part in recipe.parts if part.thing))
+
+    def lacks_none(deed: Deed) -> bool:
+        needs = needs_of(stock.game, Tally(*deed, 1), 0, stock.inventory, stock.life)
+        return not any(need.held < need.wanted and parts.intersection(need.names) for need in needs)
+
+    return any(map(lacks_none, _deeds_for(wanted, stock.game)[:_MOST_KINDS]))
 
 
 def _takes(products: list[Mention], parts: list[Mention], recipe: Recipe, stock: Stock) -> bool | None:

@@ -156,6 +156,7 @@ def test_it_publishes_skips_goes_on_and_stops_at_the_gate(airflow, tmp_path, nig
     assert omnijarvis("status", "-w", workspace)["release"] == second
 
 
+@pytest.mark.slow
 def test_a_passing_fault_is_retried_within_one_budget_and_a_spent_one_is_not(airflow, workspace):
     with LlmServer() as server:
         settings = {"model": "m", "base_url": server.url, "attempts": 1, "concurrency": 1}

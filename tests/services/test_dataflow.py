@@ -115,6 +115,7 @@ def test_a_workers_error_comes_back_with_the_link(repack):
     assert re.search(r"pack ended as FAILED: gs://.*/texts/.*format 99.*console\.cloud", outcome.json["error"])
 
 
+@pytest.mark.slow
 def test_a_file_that_a_worker_finds_damaged_is_made_again(repack, service):
     store = open_store(repack[2])
     texts = f"texts/{min(store.files('texts'))}"
@@ -125,15 +126,19 @@ def test_a_file_that_a_worker_finds_damaged_is_made_again(repack, service):
     assert store.read(texts) == whole
 
 
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 @pytest.mark.parametrize(
     ("outcome", "words"),
     [
         (("JOB_STATE_FAILED", ["Workflow failed.\nQuota CPUS exceeded."]), "Quota CPUS exceeded"),
-        (("JOB_STATE_FAILED", ["Workflow failed.", "Traceback\n  File x\nMemoryError"]), "FAILED: MemoryError"),
-        (("JOB_STATE_FAILED", ["Traceback\nMemoryError\npassed through:\n==>\n  a.cc:1"]), "FAILED: MemoryError"),
-        (("JOB_STATE_CANCELLED", []), "ended as CANCELLED"),
-        (("JOB_STATE_DONE", []), "ended with 0 of"),
-        (403, "the API is off"),
+        slow(("JOB_STATE_FAILED", ["Workflow failed.", "Traceback\n  File x\nMemoryError"]), "FAILED: MemoryError"),
+        slow(("JOB_STATE_FAILED", ["Traceback\nMemoryError\npassed through:\n==>\n  a.cc:1"]), "FAILED: MemoryError"),
+        slow(("JOB_STATE_CANCELLED", []), "ended as CANCELLED"),
+        slow(("JOB_STATE_DONE", []), "ended with 0 of"),
+        slow(403, "the API is off"),
     ],
 )
 def test_a_job_that_fails_is_reported_with_its_cause(repack, service, outcome, words):
@@ -143,6 +148,7 @@ def test_a_job_that_fails_is_reported_with_its_cause(repack, service, outcome, w
     assert words in failed.json["error"]
 
 
+@pytest.mark.slow
 def test_a_stopped_command_cancels_its_job_and_a_killed_one_is_not_doubled(repack, service):
     service.outcome = ("JOB_STATE_RUNNING", [])
     for blow in (signal.SIGTERM, signal.SIGKILL):

@@ -133,6 +133,7 @@ def test_a_command_that_lacks_its_extra_names_it(installed, command, extra):
     assert extra in PROJECT["project"]["optional-dependencies"]
 
 
+@pytest.mark.slow
 def test_after_the_command_that_it_names_the_demo_builds_trains_and_plays(installed):
     installed.shell(re.search(r"run `(.*)`", installed("demo").err)[1])
     assert installed.offline("demo", "--episodes=2", "--set=tokenizer.steps=2")["sample"]["steps"]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..schemas.actions import minerl_action
+from ..schemas.decoded_actions import minerl_action
 from ..schemas.errors import UsageError
 from ..schemas.play import Plan
 from ..schemas.settings import PlaySettings, Settings, override

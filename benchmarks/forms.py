@@ -22,7 +22,7 @@ from omnijarvis.workspace.catalog import usable_recordings
 from omnijarvis.workspace.job import Job, Runner, SourceOptions
 from omnijarvis.workspace.stores import open_store
 
-from .footage import write_log, write_recordings
+from .footage import write_log, write_video
 from .measure import race, report
 from .real_logs import DATA
 
@@ -73,14 +73,18 @@ def main() -> None:
         scratch = Path(folder)
         if arguments.only != "logs":
             writer = (_ROOT / ".tools/minestudio/bin/python", _ROOT / "tests/readers/minestudio_writer.py")
-            play = write_recordings(arguments.data, scratch / "play", 3, 2400, 4_300_000)
-            subprocess.run([*writer, play, scratch / "set"], check=True, stdout=subprocess.DEVNULL)
+            (play := scratch / "play").mkdir()
+            # The converter drops the counters, so only their lengths keep these from being copies.
+            for lines in (2000, 2200, 2400):
+                write_video(arguments.data, play / f"play{lines}.mp4", lines, 4_300_000)
+                write_log(arguments.data, play / f"play{lines}.jsonl", lines, 0)
+            subprocess.run([*writer, play, scratch / "set"], check=True, capture_output=True)
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
         if arguments.only != "logs":
             compare("a MineStudio set, of bare decoding", scratch / "set", bare_decoding, 0.8)
         if arguments.only != "lmdb":
             (scratch / "long").mkdir()
-            for number in range(16):
+            for number in range(48):
                 write_log(arguments.data, scratch / f"long/play{number}.jsonl", 6000, number)
             compare("five-minute logs, of bare parsing", scratch / "long", bare_parsing, 0.5)
             real = Path(shutil.copytree(arguments.data / "logs", scratch / "real"))

@@ -72,7 +72,7 @@ class Listing(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.complete and not self.lacks
 
 
-class CameraCheck(msgspec.Struct, frozen=True, omit_defaults=True):
+class CameraCheck(msgspec.Struct, frozen=True):
     """This compares the decoded camera with the yaw that the game logged."""
 
     ticks: int
@@ -82,8 +82,6 @@ class CameraCheck(msgspec.Struct, frozen=True, omit_defaults=True):
     scale: float
     # How many lines late the turn shows in the yaw: 0 unless the log is shifted.
     shift: int
-    # The sensitivity with which the log was decoded, in degrees a pixel.
-    decoded_with: float = DEGREES_PER_PIXEL
 
 
 class Summary(msgspec.Struct, frozen=True):
@@ -109,6 +107,7 @@ class Summary(msgspec.Struct, frozen=True):
     lacks: Lacks = ""
     # The inverse dynamics model that labelled its actions.
     inferred_by: str | None = None
+    degrees_per_pixel: float = DEGREES_PER_PIXEL
 
     @property
     def action_source(self) -> ActionSource:
@@ -216,14 +215,15 @@ class Entry(Document):
 
     @property
     def _camera_warning(self) -> str | None:
-        camera = self.summary.camera if self.summary else None
-        if camera is None or self.camera_agreement is None or camera.agreement >= CAMERA_AGREEMENT:
+        if self.summary is None or (camera := self.summary.camera) is None:
+            return None
+        if self.camera_agreement is None or camera.agreement >= CAMERA_AGREEMENT:
             return None
         cause = ""
         if camera.shift:
             cause = f": the yaw follows the mouse {camera.shift:+d} lines late"
         elif abs(camera.scale - 1) > 0.01:
-            implied = f"ingest.degrees_per_pixel={camera.scale * camera.decoded_with:.3g}"
+            implied = f"ingest.degrees_per_pixel={camera.scale * self.summary.degrees_per_pixel:.3g}"
             cause = f": the game turned {camera.scale:g} times as far, as with another mouse sensitivity ({implied})"
         return f"the decoded camera matches the logged yaw on {camera.agreement:.0%} of turns{cause}"
 

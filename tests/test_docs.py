@@ -79,7 +79,9 @@ def test_the_page_of_results_follows_from_their_classes():
     assert results_page.PAGE.read_text() == results_page.page(), "run `python -m tests.results_page`"
 
 
-@pytest.mark.parametrize("example", blocks(ROOT / "docs/log.md", "json"), ids=["every field", "needed fields"])
+@pytest.mark.parametrize(
+    "example", blocks(ROOT / "docs/log.md", "json"), ids=["every field", "needed fields", "action"]
+)
 def test_the_example_of_a_log_line_is_read_as_the_page_says(example):
     log = read_log(io.BytesIO(log_bytes([json.loads(example)])))
     assert [(button_names(action.buttons), action.yaw) for action in log.actions] == [(["attack", "forward"], 1.5)]

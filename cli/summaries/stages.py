@@ -31,7 +31,7 @@ def _preview(result: results.PreviewResult) -> Lines:
         yield "No play waits for its video."
         return
     samples = f"{count(result.samples, 'sample')} and {count(result.quests, 'quest')}"
-    yield f"{duration(result.hours)} of play, as {samples}, wait for {count(result.recordings, 'video')}"
+    yield f"{duration(result.hours)} of play, as {samples}, waiting for {count(result.recordings, 'video')}"
     yield "`omnijarvis query` searches them, and `omnijarvis fetch --where SQL` tells what some would cost."
     yield result.path
 

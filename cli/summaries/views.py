@@ -61,10 +61,10 @@ def _fetch(result: results.FetchResult) -> Lines:
     if not result.samples:
         yield "No sample that waits meets the condition."
         return
-    videos = count(len(result.recordings), "video")
-    yield f"{count(result.samples, 'sample')} of {count(result.quests, 'quest')} wait for {videos}."
+    play = f"{count(result.samples, 'sample')} of {count(result.quests, 'quest')}"
+    yield f"Selected {play}, waiting for {count(len(result.recordings), 'video')}."
     if result.unavailable:
-        yield f"No source has {len(result.unavailable):,} of them. Add one, or put them beside their logs:"
+        yield "No source has these videos. Add one that does, or put them beside their logs:"
         yield from (f"  {recording}" for recording in result.unavailable[:_LISTED])
         yield from ["  --json lists them all"] * (len(result.unavailable) > _LISTED)
     if len(result.unavailable) == len(result.recordings):

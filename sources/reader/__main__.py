@@ -37,6 +37,8 @@ def _carry_out(order: ReadOrder, worker: Connection) -> Done | Exception:
 if __name__ == "__main__":
     follow_parent(int(sys.argv[1]))
     gc.freeze()
+    # A log is many small records, none of which is in a cycle.
+    gc.set_threshold(100_000)
     with Connection(int(sys.argv[2])) as connection, suppress(EOFError, ConnectionError):
         while True:
             connection.send(_carry_out(connection.recv(), connection))

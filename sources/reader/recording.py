@@ -164,7 +164,7 @@ def _cut(
         trunk_length=settings.trunk_length,
         dropped=dict(sorted(cut.dropped.items())),
         repairs=dict(sorted(cut.repairs.items())),
-        camera=check_camera(log.lines, log.actions, settings.degrees_per_pixel),
+        camera=check_camera(log.lines, log.actions),
         source_bytes=sum(size_of(file) for file in (files.log, files.video) if file),
         stored_bytes=media_bytes + len(table),
         agent=log.agent,
@@ -175,6 +175,7 @@ def _cut(
         frame_size=settings.frame_size,
         lacks="video" if files.video is None else "log" if files.log is None else "",
         inferred_by=log.inferred_by,
+        degrees_per_pixel=settings.degrees_per_pixel,
     )
     return Ingested(summary, log.history)
 

@@ -127,7 +127,7 @@ def test_trunks_have_their_own_frames_and_the_tokens_of_the_release(built):
         assert trunk["observation"].shape == (180, 320, 3)
         assert trunk["behavior"] == tokens[trunk["recording"], trunk["ticks"][0]]
     shown = omnijarvis("show", vpt_name(1), "-w", built)
-    about = {"recording": vpt_name(1), "split": shown["split"]}
+    about = {"recording": vpt_name(1), "split": shown["split"], "action_source": "logged"}
     assert list(api.read_trunks(built, vpt_name(1), images=False)) == [
         trunk | about | {"behavior": tokens[vpt_name(1), trunk["ticks"][0]]} for trunk in shown["trunks"]
     ]

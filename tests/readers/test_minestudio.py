@@ -1,7 +1,6 @@
 """A real recording gives the same actions and frames by itself and through MineStudio's own converter."""
 
 import itertools
-import shutil
 
 import av
 import numpy as np
@@ -23,11 +22,12 @@ DROPPED = {"swapHands", "pickItem"}
 def roads(data, tmp_path_factory):
     plain, converted, direct, through = (tmp_path_factory.mktemp(name) for name in ("plain", "set", "w", "w"))
     for log in (data / "recordings").glob("*.jsonl"):
-        shutil.copy(log, plain)
-        # It refuses a video that is more than a frame longer than its log.
+        # It refuses a video that is not as long as its log.
         with av.open(str(log.with_suffix(".mp4"))) as video:
-            frames = itertools.islice(video.decode(video=0), len(log.read_bytes().splitlines()))
+            lines = log.read_bytes().splitlines(keepends=True)[: video.streams.video[0].frames]
+            frames = itertools.islice(video.decode(video=0), len(lines))
             write_video(plain / f"{log.stem}.mp4", (frame.to_ndarray(format="rgb24") for frame in frames))
+        (plain / log.name).write_bytes(b"".join(lines))
     run_in("minestudio", "python", ROOT / "tests/readers/minestudio_writer.py", plain, converted)
     omnijarvis("ingest", plain, "-w", direct, "--set=ingest.keep_idle=true")
     release = omnijarvis("run", converted, "-w", through, "--set=ingest.keep_idle=true", "--set=tokenizer.steps=1")
@@ -45,8 +45,9 @@ def test_both_roads_give_the_same_actions_as_far_as_the_converter_keeps_them(roa
         assert list(theirs) == list(range(omnijarvis("show", recording, "-w", direct)["lines"] // 32 * 32))
         for tick in ours.keys() & theirs.keys():
             assert theirs[tick][1] == ours[tick][1]
-            differing = set(ours[tick][0]) ^ set(theirs[tick][0])
-            print(tick, differing) if differing else None
+            # It presses the wheel's slot one tick later, when the log first shows it.
+            late = {name for at in (tick - 1, tick) for name in ours.get(at, [[]])[0] if name.startswith("hotbar.")}
+            assert set(theirs[tick][0]) - late == set(ours[tick][0]) - late - DROPPED
 
 
 def test_both_roads_give_the_same_frames(roads):
@@ -66,5 +67,5 @@ def test_both_roads_give_the_same_frames(roads):
         np.mean([np.abs(ours[name, tick].astype(int) - theirs[name, tick + shift]).mean() for name, tick in common])
         for shift in (-1, 0, 1)
     )
-    print(before, same, after)
-    assert same < min(before, after) * 0.7
+    # Their frames were encoded twice more, so even the right ones differ.
+    assert same < 0.9 * min(before, after)

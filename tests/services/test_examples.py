@@ -16,19 +16,25 @@ from omnijarvis.transforms.evaluation.suite import BUILT_IN
 from tests.conftest import attempt
 from tests.file_server import FileServer
 from tests.llm_server import LlmServer
+from tests.lmdb_sets import write_set
 from tests.made_up import chopping, vpt_name, write_recording
+from tests.quests.player import Player
 from tests.released.scene import made_up_model
 from tests.small_models import save_encoder
+from tests.sources.helpers import move
 from tests.test_docs import PAGES, ROOT, blocks
 
 # Commands with these are only parsed. Other tests run their like against real servers or stand-ins.
-NEEDS_MORE = re.compile(r"s3://|torchrun|--python|--mineclip")
+NEEDS_MORE = re.compile(r"s3://|hf://|torchrun|--python|--mineclip")
 # Lines that set up something else.
 OTHER_PROGRAMS = re.compile(r"make|pip|export|vllm|llama-server|dask|airflow|python3|~/minestudio/bin/python")
 # What makes each command short.
 SHORTENED = {
     "demo --agent": ["--episodes=3", "--set=tokenizer.steps=2", "--set=policy.steps=2"],
-    "run .*-w my-corpus": ["--set=ingest.trunk_length=16", "--set=tokenizer.steps=2"],
+    "run .*-w (my-corpus|siblings|from-lmdb|chosen|with-videos|home-made)": [
+        "--set=ingest.trunk_length=16",
+        "--set=tokenizer.steps=2",
+    ],
     "run .*--pairs": ["--pairs=30"],
     "train|eval context|eval scaling": ["--steps=1"],
     "export": ["--workers=1"],
@@ -71,7 +77,7 @@ def home(tmp_path, monkeypatch, trained, recordings, framed):
         index = {"basedir": PUBLIC_BASE, "relpaths": [f"{name}.mp4"]}
         mirror.files["snapshots/all_10xx_Jun_29.json"] = json.dumps(index).encode()
         monkeypatch.setenv("OPENAI_BASE_URL", model.url)
-        yield mirror.url, model.url
+        yield mirror, model.url
 
 
 def run_line(line, mirror, model):
@@ -86,7 +92,7 @@ def run_line(line, mirror, model):
     if NEEDS_MORE.search(line) or words[0] == "browse":
         return
     extra = [flag for start, flags in SHORTENED.items() if re.match(start, " ".join(words)) for flag in flags]
-    extra += [f"--set=ingest.mirror={mirror}"] if "vpt:10.x" in words else []
+    extra += [f"--set=ingest.mirror={mirror.url}"] if "vpt:10.x" in words else []
     if words[:2] == ["eval", "fsd"]:
         save_encoder("encoder")
     end = words.index("--") if "--" in words else len(words)
@@ -95,8 +101,24 @@ def run_line(line, mirror, model):
     assert bool(outcome.out)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples_of(page)], ids=lambda page: page.name)
+def write_other_forms(mirror):
+    move(write_recording(Path("play/videos"), "run", chopping(40)).with_suffix(".jsonl"), Path("play/jsonl"))
+    write_set(Path("minestudio-10xx"), ["episode"])
+    write_recording(Path("gameplay-videos"), "stream", chopping(40), world=9).with_suffix(".jsonl").unlink()
+    write_recording(Path("my-recordings"), "run", chopping(120))
+    Path("recorder.toml").write_text(blocks(ROOT / "docs/forms.md", "toml")[0])
+    Player(pace=0.2).iron_pickaxe().write(Path("miner"), vpt_name(8))
+    mirror.files |= {f"data/10.0/{path.name}": path.read_bytes() for path in Path("miner").iterdir()}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.slow] * (page.name == "forms.md")) for page in PAGES if examples_of(page)],
+    ids=lambda page: page.name,
+)
 def test_the_examples_run(page, home, capsys):
+    if page.name == "forms.md":
+        write_other_forms(home[0])
     if page.name == "scale.md":
         # Its filters need such play.
         lines = chopping(40)

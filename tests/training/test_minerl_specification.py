@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from omnijarvis.schemas.actions import BIT, Action
+from omnijarvis.schemas.actions import BIT
+from omnijarvis.schemas.decoded_actions import Action
 from omnijarvis.schemas.settings import PlaySettings
 from omnijarvis.schemas.trunks import Pose
 from omnijarvis.training.worlds.games import as_taken, open_world

@@ -7,7 +7,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from omnijarvis.schemas.actions import BIT, BUTTONS, Action, camera_class, minerl_action
+from omnijarvis.schemas.actions import BIT, BUTTONS
+from omnijarvis.schemas.decoded_actions import Action, camera_class, minerl_action
 from omnijarvis.schemas.settings import TokenizerSettings
 from omnijarvis.training.image_encoder import ImageEncoder, efficientnet
 from omnijarvis.training.tokenizer.batches import Trunks, example_of

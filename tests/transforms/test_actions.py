@@ -4,7 +4,8 @@ import io
 
 import pytest
 
-from omnijarvis.schemas.actions import button_names, camera_bins
+from omnijarvis.schemas.actions import button_names
+from omnijarvis.schemas.decoded_actions import camera_bins
 from omnijarvis.transforms.logs.actions import gui_scale_of
 from omnijarvis.transforms.logs.log import read_log
 from tests.made_up import line, log_bytes

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 
-from ...schemas.actions import Action
+from ...schemas.decoded_actions import Action
 from ...schemas.play import Assignment, Episode, Outcome, Plan, Task
 from ..worlds.bridge import Bridge, Crash, GameState
 from ..worlds.games import as_taken

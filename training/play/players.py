@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import torch
 
-from ...schemas.actions import Action
+from ...schemas.decoded_actions import Action
 from ...schemas.play import Plan, PolicyPlayer, WorldName
 from ...schemas.trunks import Inventory
 from ...transforms.video.pictures import Pixels, as_observed, as_stored

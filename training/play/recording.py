@@ -5,7 +5,8 @@ import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from ...schemas.actions import TICKS_PER_SECOND, Action, button_names, camera_degrees
+from ...schemas.actions import TICKS_PER_SECOND, button_names
+from ...schemas.decoded_actions import Action, camera_degrees
 from ...schemas.play import Assignment, Episode, Plan, PolicyPlayer
 from ...schemas.stored import fingerprint
 from ...transforms.recordings.recorder import Moment, recorder

@@ -9,7 +9,8 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from ...schemas.actions import BUTTONS, camera_class
+from ...schemas.actions import BUTTONS
+from ...schemas.decoded_actions import camera_class
 from ...transforms.video.pictures import Pixels
 from ..loop.data_loading import shuffled
 

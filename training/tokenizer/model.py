@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...schemas.actions import BUTTONS, CAMERA_BINS, Action
+from ...schemas.actions import BUTTONS
+from ...schemas.decoded_actions import CAMERA_BINS, Action
 from ...schemas.tokenizer import Architecture
 from ..image_encoder import ImageEncoder, grid_projection
 from ..transformer import Cache, Transformer

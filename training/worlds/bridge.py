@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 import psutil
 
-from ...schemas.actions import Action, minerl_action
+from ...schemas.decoded_actions import Action, minerl_action
 from ...schemas.errors import UsageError
 from ...schemas.trunks import Inventory, Pose
 from ...transforms.video.pictures import Pixels

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 from random import Random
 
-from ...schemas.actions import BIT, BUTTONS, CAMERA_BINS, Action, button_names
+from ...schemas.actions import BIT, BUTTONS, button_names
+from ...schemas.decoded_actions import CAMERA_BINS, Action
 from ...schemas.play import WorldName
 from ...schemas.settings import PlaySettings
 from .. import crafter

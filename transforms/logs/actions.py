@@ -1,5 +1,6 @@
 """Decode keys and mouse into the actions that the game really took."""
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -44,10 +45,16 @@ def decode_actions(
 
 
 def _camera(mouse: Mouse, scale: float, repairs: Counter[str]) -> tuple[float, float]:
-    pitch, yaw = (round(pixels * scale, 6) for pixels in (mouse.dy, mouse.dx))
+    pitch, yaw = mouse.dy and _degrees(mouse.dy * scale), mouse.dx and _degrees(mouse.dx * scale)
     if abs(pitch) > 180 or abs(yaw) > 180:
         repairs["impossible_turn"] += 1
     return pitch if abs(pitch) <= 180 else 0.0, yaw if abs(yaw) <= 180 else 0.0
+
+
+@functools.lru_cache(maxsize=4096)
+def _degrees(exact: float) -> float:
+    """Rounding is slow, and a mouse moves by few different amounts."""
+    return round(exact, 6)
 
 
 def _mouse_buttons(lines: Sequence[Line | None], session_start: bool, repairs: Counter[str]) -> list[int]:

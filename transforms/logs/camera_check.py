@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...schemas.actions import DEGREES_PER_PIXEL
 from ...schemas.recordings import CameraCheck
 from .actions import LoggedAction
 from .lines import Line
@@ -13,9 +12,7 @@ _TOLERANCE = 0.05  # degrees: a third of one pixel of mouse movement
 _SHIFTS = sorted(range(-10, 11), key=abs)
 
 
-def check_camera(
-    lines: Sequence[Line | None], actions: Sequence[LoggedAction], degrees: float = DEGREES_PER_PIXEL
-) -> CameraCheck | None:
+def check_camera(lines: Sequence[Line | None], actions: Sequence[LoggedAction]) -> CameraCheck | None:
     """Compare the decoded turns with the yaw. Return None if the log has no yaw, or no turn outside a GUI."""
     yaw = np.array([np.nan if line is None or line.yaw is None else line.yaw for line in lines])
     in_world = np.array([line is not None and not line.is_gui_open for line in lines])[:-1]
@@ -35,4 +32,4 @@ def check_camera(
 
     shift = max(_SHIFTS, key=lambda shift: fit(shift)[0])
     agreement = float(np.mean(np.abs(logged[turning] - decoded[turning]) < _TOLERANCE))
-    return CameraCheck(len(turning), round(agreement, 4), round(fit(shift)[1], 3), shift, degrees)
+    return CameraCheck(len(turning), round(agreement, 4), round(fit(shift)[1], 3), shift)

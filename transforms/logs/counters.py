@@ -1,15 +1,13 @@
 """Turn the game's cumulative counters into history and events, and its stacks into inventories."""
 
-import functools
 import re
 from collections import Counter
 
 from ...schemas.trunks import Inventory, Tally
+from .counter_names import counter_of
 from .lines import LoggedStack
 
-_KEY = re.compile(r"(?:\w+\.)?(?P<kind>[a-z_]{1,40}):(?:\w+\.)?(?P<name>[a-z0-9_]{1,64})", re.ASCII)
 _ITEM = re.compile(r"(?:\w+[.:])?(?P<name>[a-z0-9_]{1,64})", re.ASCII)
-_CLOCK_OR_DISTANCE = re.compile(r".*_one_cm|time_since_.*|.*_time|play_one_minute")
 _PLAY_CLOCK = "minecraft.custom:minecraft.play_one_minute"
 LIFE_CLOCK = "minecraft.custom:minecraft.time_since_death"
 # A new world's clock may run this far ahead of the log before it counts as an old world's.
@@ -27,10 +25,8 @@ class Counters:
         self._lines = 0
         self._repairs = repairs
 
-    def advance(self, stats: dict[str, int] | None) -> list[Tally]:
+    def advance(self, stats: dict[str, int]) -> list[Tally]:
         """Return what rose since the previous line. This may remove keys from `stats`."""
-        if stats is None:
-            return []
         self._lines += 1
         # An old world's counters can arrive a few lines late. Its play clock gives it away.
         if not (self._values or self._clocks) and (
@@ -46,7 +42,7 @@ class Counters:
     def _rises(self, stats: dict[str, int]) -> list[Tally]:
         rises = []
         for key, value in stats.items() - self._values.items():
-            counter = _counter(key)
+            counter = counter_of(key)
             if counter is None:
                 # The bound keeps a log with endless made-up clocks from taking quadratic time.
                 if len(self._clocks) < _MAX_CLOCKS:
@@ -62,17 +58,6 @@ class Counters:
                 rises.append(Tally(*counter, change))
         rises.sort(key=lambda rise: (rise.kind, rise.name))
         return rises
-
-
-@functools.lru_cache(maxsize=8192)
-def _counter(key: str) -> tuple[str, str] | None:
-    """Return the kind and name, both empty for a key that the game would not write, or None for a clock or distance."""
-    match = _KEY.fullmatch(key)
-    if not match:
-        return "", ""
-    if match["kind"] == "custom" and _CLOCK_OR_DISTANCE.fullmatch(match["name"]):
-        return None
-    return match["kind"], match["name"]
 
 
 def inventory_of(stacks: tuple[LoggedStack, ...] | None) -> Inventory:

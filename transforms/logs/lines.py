@@ -5,8 +5,9 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
+from operator import itemgetter
 from typing import Annotated, Any, BinaryIO
 
 import msgspec
@@ -15,6 +16,7 @@ from msgspec import Meta
 from ...schemas.actions import BUTTONS, DEGREES_PER_PIXEL, KEYS, MOUSE_BUTTONS
 from ...schemas.errors import BadRecording
 from ..recordings import limits
+from .counter_names import around_clocks
 
 Number = Annotated[float, Meta(ge=-1e12, le=1e12)]
 Count = Annotated[int, Meta(ge=-(2**40), le=2**40)]
@@ -66,6 +68,10 @@ class Line(msgspec.Struct, rename="camel", gc=False):
     inferred_by: Any = msgspec.field(default=None, name="inferred_by")
 
 
+_NULL = msgspec.Raw(b"null")
+_RawLine: Any = msgspec.defstruct(
+    "_RawLine", [("inventory", msgspec.Raw, _NULL), ("stats", msgspec.Raw, _NULL)], bases=(Line,), gc=False
+)
 # A button that is left out is not pressed. MineRL's names have dots, which a field's cannot have.
 _Action = msgspec.defstruct(
     "_Action",
@@ -74,7 +80,9 @@ _Action = msgspec.defstruct(
 )
 _KEY_FIELDS = [(button.replace(".", "_"), key) for key, button in KEYS.items()]
 # Decoding is not strict, since tools that rewrite a log turn 3 into 3.0.
-_DECODER = msgspec.json.Decoder(Line, strict=False)
+_DECODER = msgspec.json.Decoder(_RawLine, strict=False)
+_STACKS = msgspec.json.Decoder(tuple[LoggedStack, ...] | None, strict=False)
+_STATS = msgspec.json.Decoder(dict[str, Count] | None, strict=False)
 _RECORD_START = re.compile(r'(?=\{\s*"mouse"\s*:)')
 _CHARS = re.compile(r'"chars"\s*:\s*".{0,1000}?"(?=\s*(?:\}|,\s*"))')
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
@@ -87,6 +95,9 @@ def read_lines(file: BinaryIO, repairs: Counter[str]) -> Iterator[Line | str]:
     utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     file.seek(0)
     stream = io.TextIOWrapper(file, encoding="utf-16" if utf16 else "utf-8", errors="replace")
+    # By default it would ask for two lines at a time, whatever the file's own buffer.
+    stream._CHUNK_SIZE = 1 << 17  # pyright: ignore[reportAttributeAccessIssue]
+    parse = _Parser().parse
     try:
         # Blank lines get an allowance of their own: some editors double every line end.
         for _ in range(3 * limits.LINES):
@@ -97,10 +108,10 @@ def read_lines(file: BinaryIO, repairs: Counter[str]) -> Iterator[Line | str]:
                 while text and not text.endswith("\n"):
                     text = stream.readline(limits.LINE_BYTES)
                 yield "line_too_long"
-            elif isinstance(line := _parse(text), Line):
+            elif isinstance(line := parse(text), Line):
                 yield line
             else:
-                yield from _salvage(text, repairs)
+                yield from _salvage(text, parse, repairs)
         raise too_many_lines()
     finally:
         stream.detach()
@@ -128,13 +139,36 @@ def too_many_lines() -> BadRecording:
     return BadRecording("over_limit", f"the log has more than {limits.LINES:,} lines: cut it into parts")
 
 
-def _parse(text: str) -> Line | str:
-    try:
-        line = _DECODER.decode(text)
-    except RecursionError:
-        return "line_too_deep"
-    except (msgspec.DecodeError, UnicodeError):
-        return "corrupt_line"
+class _Parser:
+    """The inventory and the counters are most of a line, and seldom change. They are decoded only when they do."""
+
+    def __init__(self) -> None:
+        self._stacks: tuple[msgspec.Raw, tuple[LoggedStack, ...] | None] = _NULL, None
+        # These are the length of the last counters' text, a function that cuts the clocks out of it, and the rest.
+        self._counted: tuple[int, Callable[[bytes], object], object] = 0, len, None
+
+    def parse(self, text: str) -> Line | str:
+        """Return a line or its fault. `stats` is None if only clocks and distances have moved since the last line."""
+        try:
+            line = _DECODER.decode(text)
+            if line.inventory != self._stacks[0]:
+                self._stacks = line.inventory.copy(), _STACKS.decode(line.inventory)
+            raw, line.inventory = bytes(line.stats), self._stacks[1]
+            length, without_clocks, rest = self._counted
+            line.stats = None if len(raw) == length and without_clocks(raw) == rest else _STATS.decode(raw)
+        except RecursionError:
+            return "line_too_deep"
+        except (msgspec.DecodeError, UnicodeError):
+            return "corrupt_line"
+        if fault := _fault_of(line, text, len(raw)):
+            return fault
+        if line.stats is not None:
+            without_clocks = itemgetter(*around_clocks(raw, line.stats))
+            self._counted = len(raw), without_clocks, without_clocks(raw)
+        return line
+
+
+def _fault_of(line: Line, text: str, stats_length: int) -> str | None:
     if line.mouse is not None or line.keyboard is not None:
         line.action = None
     elif line.action is not None:
@@ -145,7 +179,7 @@ def _parse(text: str) -> Line | str:
         line.action = True
     elif line.is_gui_open is None:
         return "corrupt_line"
-    return "line_too_deep" if _too_deep(text, len(line.inventory or ())) else line
+    return "line_too_deep" if _too_deep(text, len(line.inventory or ()), stats_length) else None
 
 
 def _devices_for(action: object) -> tuple[Mouse, Keyboard]:
@@ -161,21 +195,24 @@ def _as_action(action: object) -> Any:
     return msgspec.convert(action, _Action, strict=False)
 
 
-def _too_deep(text: str, stacks: int) -> bool:
+def _too_deep(text: str, stacks: int, stats_length: int) -> bool:
     # Nesting needs brackets, so counting them clears nearly every line. A stack opens one that nests nothing.
-    if text.count("[") + text.count("{") <= limits.NESTING + stacks:
+    # The counters, which nest nothing either, are mostly the long end of the line.
+    end = len(text) - stats_length
+    end = end if text.find('"stats"', max(end - 16, 0), end) >= 0 else len(text)
+    if text.count("[", 0, end) + text.count("{", 0, end) < limits.NESTING + stacks:
         return False
     brackets = _NOT_BRACKET.sub("", _STRING.sub("", text))
     return max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0) > limits.NESTING
 
 
-def _salvage(text: str, repairs: Counter[str]) -> Iterator[Line | str]:
+def _salvage(text: str, parse: Callable[[str], Line | str], repairs: Counter[str]) -> Iterator[Line | str]:
     """Yield the records in a damaged line. A torn write takes its line end with it, so there may be several."""
     pieces = [piece.strip(" \t\n\x0c\x1a\ufeff") for piece in _RECORD_START.split(text)]
     for piece in filter(None, pieces):
-        line = _parse(piece)
+        line = parse(piece)
         # In a two-byte code page, half of a typed character can be a backslash.
-        if line == "corrupt_line" and isinstance(bare := _parse(_CHARS.sub('"chars":""', piece, 1)), Line):
+        if line == "corrupt_line" and isinstance(bare := parse(_CHARS.sub('"chars":""', piece, 1)), Line):
             repairs["unreadable_chars"] += 1
             line = bare
         yield line

@@ -139,12 +139,12 @@ def _scan(file: BinaryIO) -> _Scan:
             continue
         if not scan.lines:
             scan.first_stats = line.stats
-        if rises := counters.advance(line.stats):
+        if line.stats is not None and (rises := counters.advance(line.stats)):
             scan.rises += [(len(scan.lines), rise) for rise in rises]
             if len(scan.rises) > limits.EVENTS:
                 raise BadRecording("over_limit", f"the log has more than {limits.EVENTS:,} events")
-        # Lines share an unchanged inventory, which keeps a long log small in memory.
-        stacks = stacks if line.inventory in (stacks, None) else line.inventory
+        # A line that lists no inventory has that of the line before.
+        stacks = stacks if line.inventory is None else line.inventory
         line.inventory, line.stats = stacks, None
         scan.lines.append(line)
         scan.marks.append(Mark(line.tick, scan.skipped))

@@ -38,17 +38,18 @@ def unknown_keys(log: Log) -> dict[int, list[str]]:
 
 def doubts_about(log: Log, frame_rate: float, width: int, height: int) -> list[str]:
     """Return one warning for each sign, with its likely cause. Without a video, the last three are 0."""
-    return [*_missing_input(log), *_another_game(log, frame_rate, width, height)]
+    speeds = _speeds(log)
+    return [*_missing_input(log, speeds), *_another_game(log, speeds, frame_rate, width, height)]
 
 
-def _missing_input(log: Log) -> Iterator[str]:
+def _missing_input(log: Log, speeds: dict[int, float]) -> Iterator[str]:
     if held := unknown_keys(log):
         names = Counter(key[:40] for keys in held.values() for key in keys).most_common(4)
         yield (
             f"unknown keys ({', '.join(name for name, _ in names)}) are held on {len(held):,} ticks, and make no "
             "action: if the controls were changed, give the keys their actions in ingest.keys"
         )
-    moving = [tick for tick, speed in _speeds(log).items() if speed >= _SLOWEST]
+    moving = [tick for tick, speed in speeds.items() if speed >= _SLOWEST]
     keyless = sum(
         not any(action.buttons & MOVING for action in log.actions[max(tick - _MOMENTUM_TICKS, 0) : tick + 1])
         for tick in moving
@@ -65,7 +66,7 @@ def _missing_input(log: Log) -> Iterator[str]:
         yield "the inventory is empty on every line although items are picked up, so the recorder did not log it"
 
 
-def _another_game(log: Log, frame_rate: float, width: int, height: int) -> Iterator[str]:
+def _another_game(log: Log, all_speeds: dict[int, float], frame_rate: float, width: int, height: int) -> Iterator[str]:
     signs = []
     if tick_ms := _tick_ms(log):
         if abs(tick_ms * log.rate / 1000 - 1) > _TICK_TOLERANCE:
@@ -75,7 +76,7 @@ def _another_game(log: Log, frame_rate: float, width: int, height: int) -> Itera
     # An agent's recording names its player, and may well be of another world.
     if log.agent is None:
         walking = BIT["forward"] | BIT["sneak"]
-        walks = ((speed, log.actions[tick].buttons & walking) for tick, speed in _speeds(log).items())
+        walks = ((speed, log.actions[tick].buttons & walking) for tick, speed in all_speeds.items())
         speeds = [speed for speed, buttons in walks if speed and buttons == BIT["forward"]]
         # Much of a player's walking is against a wall or through water, so the fastest stretches tell.
         if len(speeds) >= _ENOUGH_TICKS and (max(speeds) < _SLOWEST or statistics.median(speeds) > _FASTEST):

@@ -193,6 +193,7 @@ def _dry_run(job: Job, command: str) -> Result:
     from ..pipelines.runners.dataflow import describe_job
 
     stages = stages_for(job.settings) if command == "run" else STAGES
+    command = "ingest" if command == "fetch" else command
     names = [name for name, stage in stages.items() if stage.in_beam and command in (name, "run")]
     return DryRunResult(jobs=[describe_job(job, name) for name in ([command] if command == "export" else names)])
 

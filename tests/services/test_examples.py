@@ -107,6 +107,7 @@ def write_other_forms(mirror):
     write_recording(Path("gameplay-videos"), "stream", chopping(40), world=9).with_suffix(".jsonl").unlink()
     write_recording(Path("my-recordings"), "run", chopping(120))
     Path("recorder.toml").write_text(blocks(ROOT / "docs/forms.md", "toml")[0])
+    Path("miner").mkdir()
     Player(pace=0.2).iron_pickaxe().write(Path("miner"), vpt_name(8))
     mirror.files |= {f"data/10.0/{path.name}": path.read_bytes() for path in Path("miner").iterdir()}
 

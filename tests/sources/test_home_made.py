@@ -70,3 +70,10 @@ def test_a_setting_that_cannot_be_is_refused(recordings, tmp_path, setting):
     outcome = attempt("ingest", recordings, "-w", tmp_path / "w", f"--set=ingest.{setting}")
     assert outcome.status == 2
     assert f"ingest.{setting.partition('=')[0]}" in outcome.err
+
+
+def test_a_comment_takes_no_frames_place(source, tmp_path):
+    lines = [{"mouse": {"dx": tick + 1, "dy": 0, "buttons": []}, "keyboard": {"keys": []}} for tick in range(20)]
+    write_recording(source, "run", [b"# my recorder, version 2", *lines[:9], b"// paused", *lines[9:]], 20)
+    ingest(tmp_path / "w", source, "--set=ingest.degrees_per_pixel=1")
+    assert actions_of(tmp_path / "w", "run") == {tick: ([], [0, tick + 1]) for tick in range(2, 20)}

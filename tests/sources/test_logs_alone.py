@@ -102,6 +102,9 @@ def test_play_that_waits_is_in_no_shard_and_is_accounted_for(source, tmp_path, b
     assert [tuple(row.values()) for row in counted] == [("birch_log", True, 2), ("oak_log", False, 1)]
     assert omnijarvis("fetch", "-w", workspace)["unavailable"] == ["unfilmed"]
     assert "waits for its video" in attempt("show", "unfilmed", "-w", workspace, "--frames", tmp_path / "f.npy").err
+    report = Path(omnijarvis("report", "-w", workspace)["path"])
+    assert 'href="../waiting/index.html"' in report.read_text()
+    assert "birch log" in (report.parent / "../waiting/index.html").read_text()
     assert omnijarvis("prune", "-w", workspace)["stale"] == []
 
 

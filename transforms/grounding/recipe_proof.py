@@ -46,7 +46,8 @@ def _has_enough(recipe: Recipe, stock: Stock) -> bool:
 
     def lacks_none(deed: Deed) -> bool:
         needs = needs_of(stock.game, Tally(*deed, 1), 0, stock.inventory, stock.life)
-        return not any(need.held < need.wanted and parts.intersection(need.names) for need in needs)
+        own = [need for need in needs if parts.intersection(need.names)]
+        return bool(own) and all(need.held >= need.wanted for need in own)
 
     return any(map(lacks_none, _deeds_for(wanted, stock.game)[:_MOST_KINDS]))
 

@@ -30,4 +30,4 @@ def apply_key_map(lines: Iterable[Line], actions: Mapping[str, str]) -> None:
 
 
 def _plain(key: str) -> str:
-    return key.casefold().removeprefix(_PREFIX)
+    return key.strip().casefold().removeprefix(_PREFIX)

@@ -209,7 +209,8 @@ def _too_deep(text: str, stacks: int, stats_length: int) -> bool:
 def _salvage(text: str, parse: Callable[[str], Line | str], repairs: Counter[str]) -> Iterator[Line | str]:
     """Yield the records in a damaged line. A torn write takes its line end with it, so there may be several."""
     pieces = [piece.strip(" \t\n\x0c\x1a\ufeff") for piece in _RECORD_START.split(text)]
-    for piece in filter(None, pieces):
+    # A comment is no damaged record, and must not take a frame's place.
+    for piece in () if pieces[0].startswith(("# ", "// ", "```")) else filter(None, pieces):
         line = parse(piece)
         # In a two-byte code page, half of a typed character can be a backslash.
         if line == "corrupt_line" and isinstance(bare := parse(_CHARS.sub('"chars":""', piece, 1)), Line):

@@ -105,12 +105,9 @@ def shard_table(key: str, table: str) -> str:
     return f"{SHARDS}/{key}.{table}.parquet"
 
 
-def candidates(key: str, table: str) -> str:
-    return f"{CANDIDATES}/{key}.{table}.parquet"
-
-
-def waiting(key: str, table: str) -> str:
-    return f"{WAITING}/{key}.{table}.parquet"
+def candidate_table(folder: str, key: str, table: str) -> str:
+    """The folder is CANDIDATES or WAITING."""
+    return f"{folder}/{key}.{table}.parquet"
 
 
 def tokens(tokenizer_id: str, key: str) -> str:

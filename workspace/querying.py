@@ -9,10 +9,11 @@ from ..schemas.errors import UsageError
 from ..schemas.results import QueryResult
 from ..schemas.settings import CorpusSettings
 from ..schemas.tables import SELECTABLE, TABLES, schema_of
+from . import layout
+from .candidates import table_files
 from .database import Database, tables_named_in, users_sql
 from .releases import Release
 from .stores import Store
-from .waiting import waiting_files
 
 MOST_ROWS = 1_000_000
 _encode = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
@@ -28,7 +29,7 @@ def query(release: Release | None, sql: str, workspace: Store, waiting_keys: Seq
         if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
             raise UsageError("`query` only reads: give it one SELECT, DESCRIBE, SUMMARIZE or SHOW")
         waiting = {
-            table: waiting_files(database, workspace, waiting_keys if table in named else (), table)
+            table: table_files(database, workspace, layout.WAITING, waiting_keys if table in named else (), table)
             for table in SELECTABLE
         }
         if release:

@@ -28,6 +28,10 @@ class Selected(NamedTuple):
     def trunks(self) -> Sequence[int]:
         return range(self.entry.trunks) if self.found is None else self.found
 
+    def windows(self, size: int) -> list[int]:
+        """Return the numbers of the windows that hold one of the trunks."""
+        return sorted({trunk // size for trunk in self.trunks})
+
 
 def matching(job: Job, entries: Iterable[Entry], wanted: Filter) -> Iterator[Selected]:
     passing = (entry for entry in entries if passes(entry, wanted))

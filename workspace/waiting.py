@@ -5,21 +5,19 @@ scores of the view, and no texts but a rule-based instruction.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from ..schemas.settings import CorpusSettings
 from ..schemas.tables import SELECTABLE, schema_of
 from ..schemas.texts import StepTexts, Text, Window, WindowTexts
-from ..transforms.corpus.archives import to_parquet
 from ..transforms.corpus.samples import sample_of
 from ..transforms.corpus.scores import inputs_of, scored_rows
 from ..transforms.corpus.sharding import ToPack, sample_key
-from ..transforms.corpus.tables import Rows, joined_rows
+from ..transforms.corpus.tables import Rows
 from ..transforms.report.waiting import Goal, WaitingFigures
 from ..transforms.text.kinds import Slot
 from ..transforms.text.rules import write_text
 from . import layout
-from .curation.conditions import Candidates
+from .candidates import Candidates, store_tables, table_files
 from .database import Database
 from .links import read_cut_play
 from .stores import Store
@@ -28,15 +26,9 @@ from .trunks import read_windows
 _UNWRITTEN = Text("", "")
 
 
-def last_table_of(group: Candidates) -> str:
-    return layout.waiting(group.key, SELECTABLE[-1])
-
-
 def write_tables(workspace: Store, size: int, group: Candidates) -> dict[str, int]:
-    rows = joined_rows(rows for recording in group.recordings for rows in _rows_of(workspace, size, recording))
-    for table in SELECTABLE:
-        workspace.write(layout.waiting(group.key, table), to_parquet(rows[table], schema_of(table, CorpusSettings())))
-    return {"samples": len(rows["samples"])}
+    rows = (rows for recording in group.recordings for rows in _rows_of(workspace, size, recording))
+    return store_tables(workspace, group, rows, CorpusSettings())
 
 
 def _rows_of(workspace: Store, size: int, recording: ToPack) -> Iterator[Rows]:
@@ -53,14 +45,9 @@ def _windows_of(workspace: Store, size: int, recording: ToPack) -> Iterator[Wind
     return map(read_windows(workspace, recording, size).__getitem__, recording.windows)
 
 
-def waiting_files(database: Database, workspace: Store, keys: Sequence[str], table: str) -> list[str]:
-    """Return the verified files of one table, as paths on this machine."""
-    return list(workspace.map(partial(database.local_path, workspace), (layout.waiting(key, table) for key in keys)))
-
-
 def add_waiting(database: Database, workspace: Store, keys: Sequence[str]) -> None:
     for table in SELECTABLE:
-        files = waiting_files(database, workspace, keys, table)
+        files = table_files(database, workspace, layout.WAITING, keys, table)
         database.add_files(table, schema_of(table, CorpusSettings()), [], waiting=files)
 
 

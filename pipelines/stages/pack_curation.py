@@ -13,25 +13,23 @@ from ...runtime.spooled import SpooledList
 from ...schemas.curation import Edit, Exclusion, Outline, Stretch
 from ...schemas.errors import OmnijarvisError, SettingsRefused
 from ...schemas.results import WhereCount
-from ...schemas.stored import fingerprint
-from ...schemas.tables import SELECTABLE
 from ...schemas.texts import SampleText
 from ...transforms.corpus import sharding
-from ...transforms.corpus.sharding import ShardInputs, ToPack, group_recordings, sample_key
+from ...transforms.corpus.sharding import ShardInputs, ToPack, sample_key
 from ...transforms.curation.edits import fault_of, kinds_in, placed_in
 from ...transforms.curation.exclusions import Exclusions, Loss, losses_in
 from ...transforms.recordings.names import player_of
 from ...workspace import layout
-from ...workspace.curation.conditions import Candidates, apply_condition, last_table_of, write_candidates
+from ...workspace.candidates import plan_tables
+from ...workspace.curation.conditions import apply_condition, write_candidates
 from ...workspace.curation.files import load_lines
-from ...workspace.job import Job, Work
+from ...workspace.job import Job
 from ...workspace.links import load_links
 from ...workspace.recording_cache import cached_per_recording
 from ...workspace.samples import assemble_samples, numbered_windows
-from ..runners import run_each
+from .candidates import write_missing
 
 _log = logging.getLogger(__name__)
-_TRUNKS_A_TABLE, _SECONDS_A_TRUNK = 5000, 0.001
 _WARNINGS = 10
 
 
@@ -121,18 +119,11 @@ class Curation:
 
     def _select(self) -> WhereCount:
         job, settings = self._job, self._job.settings.corpus
-        present, missing = job.workspace.listing(layout.CANDIDATES), SpooledList(Candidates)
-        for group in group_recordings(self.recordings, _TRUNKS_A_TABLE):
-            self.candidates.append(key := fingerprint(sharding.VERSION, self._inputs, group))
-            if not all(layout.candidates(key, table) in present for table in SELECTABLE):
-                missing.append(Candidates(key, group))
+        shaping = sharding.VERSION, self._inputs
+        self.candidates, missing = plan_tables(job.workspace, layout.CANDIDATES, self.recordings, *shaping)
         if missing and job.read_only:
             raise OmnijarvisError("run `omnijarvis pack` first")
-        # Whatever is left of a group's tables must not pass for the whole.
-        job.workspace.delete(*map(last_table_of, missing))
-        seconds = _SECONDS_A_TRUNK * sum(recording.trunks for group in missing for recording in group.recordings)
-        write = partial(write_candidates, job.workspace, self._inputs)
-        run_each(job, Work("pack", "ScoreCandidates", "tables", Candidates, missing, write, last_table_of, seconds))
+        write_missing(job, "pack", "ScoreCandidates", missing, partial(write_candidates, job.workspace, self._inputs))
 
         count, keys, steps = apply_condition(job.workspace, settings, self.candidates)
         if not count.samples:

@@ -181,7 +181,7 @@ class PackPlan:
     def _windows(self, provisional: Container[str]) -> Iterator[_Windows]:
         own_dropped = beside(self._dropped_windows(provisional))
         for match in self._selected:
-            selected = sorted({trunk // self.inputs.window for trunk in match.trunks})
+            selected = match.windows(self.inputs.window)
             dropped = own.windows if (own := own_dropped(match.entry.id)) else ()
             yield _Windows(match.entry.id, selected, [number for number in selected if number not in dropped])
 

@@ -8,26 +8,23 @@ from ...runtime.spooled import SpooledList
 from ...schemas.actions import TICKS_PER_HOUR
 from ...schemas.errors import OmnijarvisError
 from ...schemas.results import PreviewResult
-from ...schemas.stored import fingerprint
-from ...schemas.tables import SELECTABLE
 from ...transforms.corpus import sharding
-from ...transforms.corpus.sharding import ToPack, group_recordings
+from ...transforms.corpus.sharding import ToPack
 from ...transforms.report.waiting import render_waiting
 from ...transforms.text import rules
 from ...workspace import layout
+from ...workspace.candidates import Candidates, plan_tables
 from ...workspace.catalog import CatalogView, load_catalog
-from ...workspace.curation.conditions import Candidates
-from ...workspace.job import Job, Work
+from ...workspace.job import Job
 from ...workspace.links import splits
 from ...workspace.prune import InUse, Kept
 from ...workspace.selection import not_excluded, select, with_waiting
-from ...workspace.waiting import figures_of, last_table_of, write_tables
-from ..runners import run_each
+from ...workspace.waiting import figures_of, write_tables
 from . import StageFunctions
+from .candidates import write_missing
 from .link import linked_recordings
 
 STAGE = "preview"
-_TRUNKS_A_TABLE, _SECONDS_A_TRUNK = 5000, 0.001
 
 
 def all_play_waits(job: Job, catalog: CatalogView | None = None) -> bool:
@@ -47,30 +44,21 @@ def _waiting_samples(job: Job, catalog: CatalogView) -> Iterator[ToPack]:
         return
     split_of = splits(job.workspace, corpus)
     for match in (match for match in select(job, "corpus", catalog, waiting=True) if match.entry.waiting):
-        entry, windows = match.entry, sorted({trunk // corpus.window for trunk in match.trunks})
+        entry, windows = match.entry, match.windows(corpus.window)
         yield ToPack(entry.id, entry.key, entry.task, entry.trunks, split_of(entry.id), 0, "", windows)
 
 
 def _plan(job: Job, catalog: CatalogView) -> tuple[list[str], Sequence[Candidates]]:
     """Return the keys of all the tables, and the groups of recordings whose tables are missing."""
-    keys, missing = list[str](), SpooledList(Candidates)
-    if any(entry.waiting for entry in catalog.entries):
-        recordings = not_excluded(job.workspace, SpooledList(ToPack, _waiting_samples(job, catalog)))
-        shaping = sharding.VERSION, rules.VERSION, rules.QUEST_VERSION, job.settings.corpus.window
-        present = job.workspace.listing(layout.WAITING)
-        for group in group_recordings(recordings, _TRUNKS_A_TABLE):
-            keys.append(key := fingerprint(shaping, group))
-            if not all(layout.waiting(key, table) in present for table in SELECTABLE):
-                missing.append(Candidates(key, group))
-    return keys, missing
+    if not any(entry.waiting for entry in catalog.entries):
+        return [], []
+    recordings = not_excluded(job.workspace, SpooledList(ToPack, _waiting_samples(job, catalog)))
+    shaping = sharding.VERSION, rules.VERSION, rules.QUEST_VERSION, job.settings.corpus.window
+    return plan_tables(job.workspace, layout.WAITING, recordings, shaping)
 
 
 def _write(job: Job, missing: Sequence[Candidates]) -> None:
-    # Whatever is left of a group's tables must not pass for the whole.
-    job.workspace.delete(*map(last_table_of, missing))
-    seconds = _SECONDS_A_TRUNK * sum(recording.trunks for group in missing for recording in group.recordings)
-    write = partial(write_tables, job.workspace, job.settings.corpus.window)
-    run_each(job, Work(STAGE, "WriteTables", "tables", Candidates, missing, write, last_table_of, seconds))
+    write_missing(job, STAGE, "WriteTables", missing, partial(write_tables, job.workspace, job.settings.corpus.window))
 
 
 def waiting_tables(job: Job) -> list[str]:

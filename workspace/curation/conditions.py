@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from ...runtime.spooled import HashedSet
@@ -13,11 +12,11 @@ from ...schemas.errors import SettingsRefused, UsageError
 from ...schemas.results import WhereCount
 from ...schemas.settings import CorpusSettings
 from ...schemas.tables import SELECTABLE, schema_of
-from ...transforms.corpus.archives import to_parquet
 from ...transforms.corpus.scores import scored_rows
 from ...transforms.corpus.sharding import ShardInputs, ToPack
-from ...transforms.corpus.tables import Rows, joined_rows
+from ...transforms.corpus.tables import Rows
 from .. import layout
+from ..candidates import Candidates, store_tables, table_files
 from ..database import Database, as_condition, users_sql
 from ..releases import latest_release, open_release
 from ..samples import assemble_samples, tabled_inputs
@@ -27,22 +26,11 @@ from ..trunks import reading_observations
 _ROWS_A_FETCH = 10_000
 
 
-class Candidates(NamedTuple):
-    """These recordings share one file of each table."""
-
-    key: str
-    recordings: list[ToPack]
-
-
 class Outcome(NamedTuple):
     kept: WhereCount
     # The keys of the samples that are not packed, and by recording the steps that no sample has then.
     keys: Container[str]
     steps: dict[str, list[Stretch]]
-
-
-def last_table_of(group: Candidates) -> str:
-    return layout.candidates(group.key, SELECTABLE[-1])
 
 
 def write_candidates(workspace: Store, inputs: ShardInputs, group: Candidates) -> dict[str, int]:
@@ -52,10 +40,8 @@ def write_candidates(workspace: Store, inputs: ShardInputs, group: Candidates) -
             with reading_observations(workspace, recording.key, spans) as jpegs:
                 yield scored_rows(own.key, recording.split, own.sample, tabled_inputs(recording, own), jpegs)
 
-    rows = joined_rows(rows for recording in group.recordings for rows in rows_of(recording))
-    for table in SELECTABLE:
-        workspace.write(layout.candidates(group.key, table), to_parquet(rows[table], schema_of(table, inputs.columns)))
-    return {"samples": len(rows["samples"])}
+    rows = (rows for recording in group.recordings for rows in rows_of(recording))
+    return store_tables(workspace, group, rows, inputs.columns)
 
 
 def check_condition(settings: CorpusSettings) -> None:
@@ -83,10 +69,11 @@ def apply_condition(workspace: Store, settings: CorpusSettings, candidates: Sequ
 def foresee_count(workspace: Store, settings: CorpusSettings) -> WhereCount | None:
     """Tell how much of the last pack's play meets the condition. That takes no work, but leaves out what is new."""
     pack, present = workspace.load(layout.PACK, Pack), workspace.listing(layout.CANDIDATES)
-    files = [layout.candidates(key, table) for key in (pack.candidates if pack else ()) for table in SELECTABLE]
+    keys = pack.candidates if pack else ()
+    files = [layout.candidate_table(layout.CANDIDATES, key, table) for key in keys for table in SELECTABLE]
     with Database() as database:
-        if pack and files and all(file in present for file in files):
-            _add_candidates(database, workspace, settings, pack.candidates)
+        if files and all(file in present for file in files):
+            _add_candidates(database, workspace, settings, keys)
         elif latest_release(workspace):
             database.add_release(open_release(workspace, None), SELECTABLE, columns=settings)
         else:
@@ -96,7 +83,7 @@ def foresee_count(workspace: Store, settings: CorpusSettings) -> WhereCount | No
 
 def _add_candidates(database: Database, workspace: Store, settings: CorpusSettings, keys: Sequence[str]) -> None:
     for table in SELECTABLE:
-        files = workspace.map(partial(database.local_path, workspace), (layout.candidates(key, table) for key in keys))
+        files = table_files(database, workspace, layout.CANDIDATES, keys, table)
         database.add_files(table, schema_of(table, settings), [(path, None) for path in files])
 
 

@@ -8,7 +8,7 @@ from ..workspace.job import Job
 from ..workspace.prune import InUse, Kept, prune_workspace
 from .repair import with_repairs
 from .stages.preview import all_play_waits
-from .table import STAGES, stages_for
+from .table import STAGES, Stage, stages_for
 
 
 def run(job: Job) -> RunResult:
@@ -17,17 +17,23 @@ def run(job: Job) -> RunResult:
     While all play waits for its videos, there is nothing to tokenize, and the run ends before that.
     """
     stages: dict[str, StageResult] = {}
-    for name, stage in stages_for(job.settings).items():
+
+    def take(stage: Stage) -> None:
         if stage.needs_passed_gate and not stages["validate"]["passed"]:
-            continue
-        if name == "train_tokenizer" and stages["ingest"]["waiting"] and all_play_waits(job):
-            break
+            return
         try:
-            stages[name] = with_repairs(job, stage.run)
+            stages[stage.name] = with_repairs(job, stage.run)
         except OmnijarvisError as error:
             # What was spent before the failure must still be reported.
-            error.details = {"stages": stages | {name: error.details}}
+            error.details = {"stages": stages | {stage.name: error.details}}
             raise
+
+    needed = stages_for(job.settings).values()
+    for stage in (stage for stage in needed if stage.takes_waiting):
+        take(stage)
+    if not (stages["ingest"]["waiting"] and all_play_waits(job)):
+        for stage in (stage for stage in needed if not stage.takes_waiting):
+            take(stage)
     return RunResult(stages=stages, release=stages.get("publish", {}).get("release"))
 
 

@@ -35,7 +35,7 @@ class Stage:
     takes_own_lease: bool = False
     # `run` leaves it out unless this holds.
     is_needed: Callable[["Settings"], bool] = lambda _: True
-    # Whether it has something to do when all play waits for its videos.
+    # Whether it has something to do when all play waits for its videos. Such stages come first.
     takes_waiting: bool = False
 
     @property

@@ -30,9 +30,9 @@ class QuestDrafter:
     def draft(self, number: int) -> Draft:
         """Draft one sample. A request that several share is counted with the first of them."""
         part, window = self._play.cut.parts[number], self._play.sample(number)
-        kinds = kinds_for(window) | {kind.name: kind for kind in self._writer.fields}
         if not window.has_state:
             return self._writer.draft(window, self._images(window), self._cached)
+        kinds = kinds_for(window) | {kind.name: kind for kind in self._writer.fields}
         own = [kind for kind in kinds.values() if kind.name not in self._of_steps and kind.prompt != WINDOW_PROMPT]
         shown = self._images(window) if any(kind.prompt.with_images for kind in own) else []
         asked, before = [self._writer.ask(window, shown, self._cached, own)], len(self._shared)

@@ -52,12 +52,15 @@ def was_tried(entry: Entry, listing: Listing, settings: IngestSettings) -> bool:
 def _shape(listing: Listing, settings: IngestSettings) -> tuple[object, ...]:
     # The usual size and recorder are left out, so that the keys from before they were settings stay the same.
     size = () if settings.frame_size == FRAME_SIZE else (settings.frame_size,)
-    recorder = () if _recorder(settings) == _recorder(IngestSettings()) else _recorder(settings)
+    recorder = () if _recorder(settings) == _USUAL_RECORDER else _recorder(settings)
     return listing.version, listing.task, settings.trunk_length, settings.keep_idle, *size, *recorder
 
 
 def _recorder(settings: IngestSettings) -> tuple[object, ...]:
     return sorted(settings.keys.items()), float(settings.degrees_per_pixel), float(settings.tick_rate)
+
+
+_USUAL_RECORDER = _recorder(IngestSettings())
 
 
 def _first_version_shape(listing: Listing, settings: IngestSettings) -> tuple[object, ...]:

@@ -44,7 +44,9 @@ def _writer_id(settings: Settings, rules_version: int, check_version: int, write
     model, llm = model_writer(settings.llm, settings.corpus), settings.llm
     if model is None:
         return fingerprint(RULES, base)
-    unused = [*QUEST_PROMPTS] * (not by_goals) + [without_state.PROMPT.file] * (writer_version == 1 or not llm.vision)
+    unused = [] if by_goals else [*QUEST_PROMPTS]
+    if writer_version == 1 or not llm.vision:
+        unused.append(without_state.PROMPT.file)
     used = (prompt for name, prompt in model.prompts.by_file.items() if name not in unused)
     prompts = *used, model.prompts.repair, model.prompts.styles
     return fingerprint(

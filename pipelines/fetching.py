@@ -19,7 +19,7 @@ from .table import STAGES
 def fetch(job: Job, where: str, *, download: bool) -> FetchResult:
     samples, quests, touched = _selected(job, where)
     wanted = sorted(touched & _waiting(job))
-    job = dataclasses.replace(job, sources=SourceOptions(fetched=frozenset(map(name_of, wanted))))
+    job = dataclasses.replace(job, sources=SourceOptions(to_fetch=frozenset(map(name_of, wanted))))
     offered = {listing.id for listing, selected in survey(job).listed if selected and listing.has_both}
     unavailable = [recording for recording in wanted if name_of(recording) not in offered]
     costs, fetched = plan(job), None

@@ -41,8 +41,8 @@ class _Outlook:
 
     def __init__(self, job: Job, found: Survey) -> None:
         self._wanted, self._rules, self._exclusions = job.settings.corpus, found.rules, load_exclusions(job.workspace)
-        # Play that waits gets no texts, and a video alone gets a model's only from its pictures.
-        self._described = ("", "log") if job.settings.llm.vision else ("",)
+        # This is the file that a recording may lack and still get a model's texts: its log, if the model sees pictures.
+        self._may_lack = ("", "log") if job.settings.llm.vision else ("",)
         # The recordings to read, and for each whether its texts are still to be paid for.
         self.new, self.unpaid = SpooledList(Listing), list[bool]()
         # The ids of the ingested recordings that stay as they are.
@@ -64,7 +64,7 @@ class _Outlook:
             self.counts[listing.lacks] += 1
             # Only what the corpus selects gets texts. A new recording's events are not known yet.
             is_wanted = listing_passes(listing, self._wanted) and not self._exclusions.cover(listing.id)
-            self.unpaid.append(is_wanted and listing.video not in paid_for and listing.lacks in self._described)
+            self.unpaid.append(is_wanted and listing.video not in paid_for and listing.lacks in self._may_lack)
         again = {new.listing.id for new in pending if new.before} - {new.listing.id for new in upgraded}
         self.kept.extend(entry.id for entry in ingested if entry.id not in again and not entry.waiting)
         self.counts["waiting"] += sum(entry.waiting and entry.id not in again for entry in ingested)

@@ -70,7 +70,7 @@ def list_sources(job: Job, selections: Sequence[Selection], new: set[str]) -> Fo
 
     def settled(listings: Sequence[Listing]) -> Sequence[Listing]:
         own = (pair for listing in listings for pair in (listing.missing and paired.get(listing)) or [listing])
-        return SpooledList(Listing, (as_accepted(one, job.settings.ingest, job.sources.fetched) for one in own))
+        return SpooledList(Listing, (as_accepted(one, job.settings.ingest, job.sources.to_fetch) for one in own))
 
     return Found([(selection, settled(listings)) for selection, listings in groups], whole)
 

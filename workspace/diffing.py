@@ -192,6 +192,5 @@ def _goals(connection: DuckDBPyConnection) -> list[GoalChange]:
 
 def _questions_only_in(connection: DuckDBPyConnection, own: str, other: str) -> int:
     pairs = "SELECT key, question, answer FROM {}_questions"
-    return connection.execute(f"SELECT count(*) FROM ({pairs.format(own)} EXCEPT {pairs.format(other)})").fetchall()[0][
-        0
-    ]
+    sql = f"SELECT count(*) FROM ({pairs.format(own)} EXCEPT {pairs.format(other)})"
+    return connection.execute(sql).fetchall()[0][0]

@@ -67,7 +67,7 @@ class SourceOptions:
     removed: Sequence[str] = ()
     recut: bool = False
     # The names of the recordings whose videos are downloaded in spite of ingest.logs_alone.
-    fetched: frozenset[str] = frozenset()
+    to_fetch: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

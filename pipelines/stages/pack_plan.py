@@ -124,9 +124,11 @@ class PackPlan:
                     Place(part.subset, part.split),
                 )
         if (settings := self._job.settings.corpus).frames:
-            silent = {entry.id for entry in self.entries if entry.action_source == "none"}
-            acted = SpooledList(ToPack, (recording for recording in self.recordings if recording.id not in silent))
-            for group in sharding.group_recordings(acted, settings.samples_per_shard):
+            without_actions = {entry.id for entry in self.entries if entry.action_source == "none"}
+            with_actions = SpooledList(
+                ToPack, (recording for recording in self.recordings if recording.id not in without_actions)
+            )
+            for group in sharding.group_recordings(with_actions, settings.samples_per_shard):
                 yield PlayShard(fingerprint(sharding.VERSION, self.inputs, group), group), Place("play", group[0].split)
 
     def _list_recordings(self) -> tuple[Sequence[RecordingAccount], Sequence[ToPack]]:

@@ -18,7 +18,7 @@ from ..pairs import DATA_FILE
 from .converting import write_log, write_video
 from .parts import Part, open_part
 
-# The folders of the three kinds of data have had two names each.
+# The folders of the images and of the states have had two names each.
 _IMAGES, _ACTIONS, _STATES = ("image", "video"), ("action",), ("meta_info", "contractor_info")
 # A log is made from two parts, so its name has that of the states after this.
 _STATES_IN = "?states="

@@ -74,6 +74,7 @@ def _with_stored_trunks(workspace: Store, settings: IngestSettings, before: Entr
 
 
 def _worth(entry: Entry) -> tuple[bool, int]:
+    """Rank the readings of a recording: one of both files beats one of a single file, and then more play wins."""
     return not entry.lacks, _sound_ticks(entry)
 
 

@@ -160,26 +160,32 @@ class _Parser:
             return "line_too_deep"
         except (msgspec.DecodeError, UnicodeError):
             return "corrupt_line"
-        if fault := _fault_of(line, text, len(raw)):
-            return fault
+        if not _complete_input(line):
+            return "corrupt_line"
+        if _too_deep(text, len(line.inventory or ()), len(raw)):
+            return "line_too_deep"
         if line.stats is not None:
             without_clocks = itemgetter(*around_clocks(raw, line.stats))
             self._counted = len(raw), without_clocks, without_clocks(raw)
         return line
 
 
-def _fault_of(line: Line, text: str, stats_length: int) -> str | None:
+def _complete_input(line: Line) -> bool:
+    """Give a line that has only an action the mouse and keyboard that make it. Tell whether the line is a record.
+
+    Afterwards `action` only tells whether the input came from an action.
+    """
     if line.mouse is not None or line.keyboard is not None:
         line.action = None
-    elif line.action is not None:
-        try:
-            line.mouse, line.keyboard = _devices_for(line.action)
-        except msgspec.ValidationError:
-            return "corrupt_line"
-        line.action = True
-    elif line.is_gui_open is None:
-        return "corrupt_line"
-    return "line_too_deep" if _too_deep(text, len(line.inventory or ()), stats_length) else None
+        return True
+    if line.action is None:
+        return line.is_gui_open is not None
+    try:
+        line.mouse, line.keyboard = _devices_for(line.action)
+    except msgspec.ValidationError:
+        return False
+    line.action = True
+    return True
 
 
 def _devices_for(action: object) -> tuple[Mouse, Keyboard]:

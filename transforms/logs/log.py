@@ -101,15 +101,12 @@ def read_log(file: BinaryIO, settings: IngestSettings = _DEFAULTS, *, gui_scale:
     clicked = first.mouse is not None and bool(first.mouse.new_buttons)
     session_start = not first.action and (clicked or life is None or life < _NEW_LIFE_TICKS)
     starts_dead = life == 0 and bool(first.is_gui_open)
-    inferred_by, degrees = (
-        _name_in(next((line.inferred_by for line in scan.lines if line.inferred_by), None)),
-        settings.degrees_per_pixel,
-    )
+    inferred_by = _name_in(next((line.inferred_by for line in scan.lines if line.inferred_by), None))
     return Log(
         line_count=len(scan.lines) + scan.rejected.total(),
         lines=lines,
         actions=decode_actions(
-            lines, degrees=degrees, gui_scale=gui_scale, session_start=session_start, repairs=repairs
+            lines, degrees=settings.degrees_per_pixel, gui_scale=gui_scale, session_start=session_start, repairs=repairs
         ),
         events=events,
         history=scan.history,

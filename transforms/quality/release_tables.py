@@ -41,7 +41,7 @@ def _differences(name: str, data: bytes, expected: Rows, manifest: Manifest, sha
 
 def _misfitting_actions(actions: pa.Table, expected: Rows) -> int:
     """A sample does not hold its actions, but it does tell how many ticks each step has."""
-    acted = {row["key"] for row in expected["actions"]}
-    ticks = [step["ticks"] for step in expected["steps"] if step["key"] in acted]
+    with_actions = {row["key"] for row in expected["actions"]}
+    ticks = [step["ticks"] for step in expected["steps"] if step["key"] in with_actions]
     lists = (column for column in actions.columns if pa.types.is_list(column.type))
     return sum(column.combine_chunks().value_lengths().to_pylist() != ticks for column in lists)

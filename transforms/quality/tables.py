@@ -153,8 +153,8 @@ def recording_table(windows: Any, play: Any, accounts: Accounts) -> pd.DataFrame
     table = pd.DataFrame(rows, columns=["key", "recording", "ticks", "kept_lines", "camera_agreement"])
     table["play_ticks"] = play.groupby("recording")["ticks"].sum().reindex(table["recording"], fill_value=0).to_numpy()
     # The subset `play` has no video alone.
-    silent = [id_ for id_, account in accounts.items() if account.action_source == "none"]
-    table["acted_lines"] = table["kept_lines"].mask(table["recording"].isin(silent), 0).astype(int)
+    without_actions = [id_ for id_, account in accounts.items() if account.action_source == "none"]
+    table["acted_lines"] = table["kept_lines"].mask(table["recording"].isin(without_actions), 0).astype(int)
     return table.astype({"key": "str", "recording": "str", "ticks": int, "kept_lines": int, "camera_agreement": float})
 
 

@@ -54,7 +54,10 @@ class Motion:
 
 
 def check_alignment(turns: Series, motion: Motion, frames: int, rate: float, line_rate: float) -> None:
-    """Raise BadRecording unless frame i can be taken for line i. `turns` is each line's turn in degrees."""
+    """Raise BadRecording unless frame i can be taken for line i. `turns` is each line's turn in degrees.
+
+    `rate` is the video's number of frames a second, and `line_rate` is the log's number of lines a second.
+    """
     changes = motion.changes(frames)
     lines = len(turns)
     scores = _scores(turns, changes)

@@ -51,14 +51,16 @@ def run_locally(job: Job, work: BeamJob, poll: Callable[[], None]) -> None:
 
         def watch() -> None:
             poll()
-            if any(not psutil.pid_exists(int(file.stem)) and file.exists() for file in Path(scratch).glob("*.pid")):
-                raise OmnijarvisError(f"a worker of {work.stage} died: run again to go on")
+            _check_workers(scratch, work.stage)
 
         # The threads of a broken pipeline fail one by one, with nothing new to say. So after a failure this stays.
         usual_hook, threading.excepthook = threading.excepthook, lambda _: None
         try:
             threading.Thread(target=run, daemon=True).start()
             failure = _wait(outcomes, watch)
+            # Beam may notice a death first, and then tells only of a channel that closed.
+            if isinstance(failure, Exception) and not isinstance(failure, OmnijarvisError):
+                _check_workers(scratch, work.stage)
         finally:
             _kill_workers(scratch)
     if failure is not None:
@@ -110,6 +112,16 @@ def _wait(outcomes: queue.SimpleQueue[BaseException | None], poll: Callable[[], 
             return outcomes.get(timeout=0.2)
         except queue.Empty:
             poll()
+
+
+def _check_workers(scratch: str, stage: str) -> None:
+    """Raise if a worker has ended without removing the note of its process id."""
+    for note in Path(scratch).glob("*.pid"):
+        with suppress(psutil.NoSuchProcess):
+            if psutil.Process(int(note.stem)).status() != psutil.STATUS_ZOMBIE:
+                continue
+        if note.exists():
+            raise OmnijarvisError(f"a worker of {stage} died: run again to go on")
 
 
 def _kill_workers(scratch: str) -> None:

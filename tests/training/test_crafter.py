@@ -1,9 +1,12 @@
 from itertools import islice
+from random import Random
 
 import crafter
 
 from omnijarvis.training.crafter.controls import ACTIONS, action_of, buttons_of
+from omnijarvis.training.crafter.open_ended import OpenEndedPlayer
 from omnijarvis.training.crafter.player import scripted_episode
+from omnijarvis.training.crafter.world import World
 from omnijarvis.transforms.recordings.recorder import Moment, write_recording
 from tests.conftest import omnijarvis
 from tests.made_up import numbered_frame
@@ -28,3 +31,27 @@ def test_an_episode_repeats_and_each_counter_rises_after_its_action():
     trees = [moment.counters.get("mine_block:tree", 0) for moment in first]
     causes = [moment.buttons for moment, before, after in zip(first, trees, trees[1:], strict=False) if after > before]
     assert causes == [["attack"]] * trees[-1] != []
+
+
+class Screen:
+    """This shows a player only the cells that are on the screen, which has 9 by 7."""
+
+    def __init__(self, world):
+        self._world = world
+
+    def beside(self, offset):
+        assert abs(offset[0]) <= 4
+        assert abs(offset[1]) <= 3
+        return self._world.beside(offset)
+
+    def __getattr__(self, name):
+        assert name in ("facing", "holdings", "achievements", "sleeping")
+        return getattr(self._world, name)
+
+
+def test_the_open_ended_player_makes_an_iron_pickaxe_from_what_the_screen_shows():
+    world = World(2)
+    for action in islice(OpenEndedPlayer(Screen(world), Random(0)).fulfil("make_iron_pickaxe"), 200):
+        world.step(action)
+    assert not world.over
+    assert world.inventory()["iron_pickaxe"] == 1

@@ -11,6 +11,7 @@ BUTTON_OF = {
     "make_iron_sword": "hotbar.9",
 }  # fmt: skip
 ACTIONS = tuple(BUTTON_OF)
+MOVES = {(-1, 0): "move_left", (1, 0): "move_right", (0, -1): "move_up", (0, 1): "move_down"}
 
 
 def buttons_of(action: str) -> list[str]:

@@ -6,17 +6,12 @@ from itertools import islice
 from random import Random
 
 from ...transforms.recordings.recorder import Moment
-from .controls import buttons_of
-from .world import Cell, World
+from .controls import MOVES
+from .world import FOES, OPEN, SIGHT, Cell, World, moments_of
 
 # An errand gives the next action, or None when it is done.
 Errand = Callable[[], str | None]
 
-_MOVES = {(-1, 0): "move_left", (1, 0): "move_right", (0, -1): "move_up", (0, 1): "move_down"}
-_OPEN = ("grass", "sand", "path")
-_FOES = ("zombie", "skeleton")
-# How many cells the screen shows to each side.
-_SIGHT = (4, 3)
 _WHIM = 0.05
 _PATIENCE = 200
 _LOW = 2
@@ -59,8 +54,8 @@ class ScriptedPlayer:
         return lambda: step() if self._world.achievements[achievement] < goal else None
 
     def _fight(self) -> str | None:
-        for direction, move in _MOVES.items():
-            if self._beside(direction) in _FOES:
+        for direction, move in MOVES.items():
+            if self._world.beside(direction) in FOES:
                 return "do" if self._world.facing == direction else move
         return None
 
@@ -73,7 +68,7 @@ class ScriptedPlayer:
             return self._mine("stone")
         if not holdings["wood"]:
             return self._work_at("tree")
-        if any(self._beside((x, y)) == "table" for x in (-1, 0, 1) for y in (-1, 0, 1)):
+        if any(self._world.beside((x, y)) == "table" for x in (-1, 0, 1) for y in (-1, 0, 1)):
             return f"make_{tool}"
         return self._towards("table") or self._place_table(wood=3)
 
@@ -81,10 +76,10 @@ class ScriptedPlayer:
         """Place a table once so much `wood` is at hand."""
         if self._world.holdings["wood"] < wood:
             return self._work_at("tree")
-        return "place_table" if self._beside(self._world.facing) in _OPEN else self._wander()
+        return "place_table" if self._world.beside(self._world.facing) in OPEN else self._wander()
 
     def _work_at(self, target: str) -> str:
-        if self._beside(self._world.facing) == target:
+        if self._world.beside(self._world.facing) == target:
             return "do"
         return self._towards(target) or self._wander()
 
@@ -94,41 +89,27 @@ class ScriptedPlayer:
         frontier = deque(first_move)
         while frontier:
             x, y = cell = frontier.popleft()
-            for (dx, dy), move in _MOVES.items():
+            for (dx, dy), move in MOVES.items():
                 beyond = (x + dx, y + dy)
-                if beyond in first_move or abs(beyond[0]) > _SIGHT[0] or abs(beyond[1]) > _SIGHT[1]:
+                if beyond in first_move or abs(beyond[0]) > SIGHT[0] or abs(beyond[1]) > SIGHT[1]:
                     continue
                 first_move[beyond] = first_move[cell] or move
-                if (thing := self._beside(beyond)) == target:
+                if (thing := self._world.beside(beyond)) == target:
                     return first_move[beyond]
-                if thing in _OPEN:
+                if thing in OPEN:
                     frontier.append(beyond)
         return None
 
     def _wander(self) -> str:
         """Go straight on until something is in the way or chance says otherwise. Turn back only from a dead end."""
         x, y = ahead = self._world.facing
-        free = [direction for direction in _MOVES if self._beside(direction) in _OPEN]
+        free = [direction for direction in MOVES if self._world.beside(direction) in OPEN]
         if ahead in free and self._rng.random() > _WHIM:
-            return _MOVES[ahead]
+            return MOVES[ahead]
         ways = [direction for direction in free if direction != (-x, -y)] or free
-        return _MOVES[self._rng.choice(ways)] if ways else "do"
-
-    def _beside(self, offset: Cell) -> str | None:
-        x, y = self._world.position
-        return self._world.at((x + offset[0], y + offset[1]))
+        return MOVES[self._rng.choice(ways)] if ways else "do"
 
 
 def scripted_episode(seed: int, errands: int) -> Iterator[Moment]:
     world = World(seed)
-
-    def moment(action: str) -> Moment:
-        return Moment(world.frame, world.inventory(), world.counters(), buttons_of(action))
-
-    for action in ScriptedPlayer(world, Random(seed)).play(errands):
-        yield moment(action)
-        world.step(action)
-        if world.over:
-            break
-    # What the last action did shows only on the line after it.
-    yield moment("noop")
+    return moments_of(world, ScriptedPlayer(world, Random(seed)).play(errands))

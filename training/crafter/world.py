@@ -1,18 +1,23 @@
 """Wrap the game, and give its state in Minecraft's words."""
 
 import functools
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import crafter
-import numpy as np
 
 from ...schemas.crafter import CRAFTER_COUNTERS
 from ...schemas.trunks import FRAME_SIZE, Inventory
+from ...transforms.recordings.recorder import Moment
 from ...transforms.video.pictures import Pixels
-from .controls import ACTIONS
+from .controls import ACTIONS, buttons_of
 
 Cell = tuple[int, int]
 
+OPEN = ("grass", "sand", "path")
+FOES = ("zombie", "skeleton")
+# How many cells the screen shows to each side.
+SIGHT = (4, 3)
 _VITALS = ("health", "food", "drink", "energy")
 
 # Each new world would read the same pictures again, which takes a third of its time.
@@ -35,9 +40,8 @@ class World:
         self.frame, _, self.over, _ = self._env.step(ACTIONS.index(action))
 
     @property
-    def position(self) -> Cell:
-        x, y = np.asarray(self._env._player.pos).tolist()
-        return x, y
+    def sleeping(self) -> bool:
+        return self._env._player.sleeping
 
     @property
     def facing(self) -> Cell:
@@ -52,9 +56,10 @@ class World:
     def achievements(self) -> dict[str, int]:
         return self._env._player.achievements
 
-    def at(self, cell: Cell) -> str | None:
-        """Return the creature in a cell, or else its material, or None beyond the edge."""
-        material, creature = self._env._world[cell]
+    def beside(self, offset: Cell) -> str | None:
+        """Return the creature in a cell this far from the player, or else its material, or None beyond the edge."""
+        x, y = self._env._player.pos.tolist()
+        material, creature = self._env._world[x + offset[0], y + offset[1]]
         return type(creature).__name__.lower() if creature else material
 
     def inventory(self) -> Inventory:
@@ -64,3 +69,18 @@ class World:
     def counters(self) -> dict[str, int]:
         """Return the cumulative counters, each as `kind:name`."""
         return {key: count for name, count in self.achievements.items() if count for key in CRAFTER_COUNTERS[name]}
+
+
+def moments_of(world: World, actions: Iterable[str]) -> Iterator[Moment]:
+    """Take each action in turn until the world is over, and yield what a recording holds of it."""
+
+    def moment(action: str) -> Moment:
+        return Moment(world.frame, world.inventory(), world.counters(), buttons_of(action))
+
+    for action in actions:
+        yield moment(action)
+        world.step(action)
+        if world.over:
+            break
+    # What the last action did shows only on the line after it.
+    yield moment("noop")

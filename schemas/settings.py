@@ -68,7 +68,7 @@ class Filter(Section, frozen=True):
 
 
 class TokenizerSettings(Filter, frozen=True):
-    preset: Literal["tiny", "small", "base", "paper"] = "tiny"
+    preset: Literal["tiny", "small", "grid", "base", "paper"] = "tiny"
     quantizer: Quantizer = "fsq"
     levels: Annotated[tuple[Annotated[int, Meta(ge=3, le=16)], ...], Meta(min_length=2, max_length=5)] = (8, 8, 8, 6, 5)
     # For these four, 0 leaves it to the preset.
@@ -80,12 +80,13 @@ class TokenizerSettings(Filter, frozen=True):
 
 
 class PolicySettings(Section, frozen=True):
-    preset: Literal["tiny", "small", "base", "smolvlm", "paper"] = "tiny"
+    preset: Literal["tiny", "small", "grid", "base", "smolvlm", "paper"] = "tiny"
     # Empty or None leaves it to the preset.
     pretrained: str = ""
     lora_rank: Annotated[int, Meta(ge=0, le=1024)] | None = None
     fsdp: bool | None = None
 
+    vision: Literal["encoder", "patches", "none"] = "encoder"
     texts: tuple[CoreText, ...] = ("instruction", "memory", "thought")
     context_steps: Annotated[int, Meta(ge=1, le=24)] = 8
     blank_memory: Share = 0.3
@@ -125,6 +126,7 @@ class CorpusSettings(Filter, frozen=True):
     sharding: Literal["hash", "append"] = "hash"
     cut: Literal["windows", "goals"] = "windows"
     quests_per_goal: Positive = 1000
+    whole_quests: bool = False
     step_fields: FieldNames = ()
     sample_fields: FieldNames = ()
     frames: bool = False

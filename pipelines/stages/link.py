@@ -37,7 +37,7 @@ _SECONDS_A_TRUNK = 0.0005
 def _basis(job: Job, entries: Sequence[Entry]) -> str:
     corpus = job.settings.corpus
     shaping = cutting.VERSION, corpus.window, corpus.split_by, corpus.quests_per_goal, sorted(corpus.events)
-    digest = hashlib.sha256(fingerprint(shaping).encode())
+    digest = hashlib.sha256(fingerprint(shaping, corpus.whole_quests).encode())
     for entry in entries:
         digest.update(msgspec.json.encode([entry.id, entry.key, entry.task]))
     return digest.hexdigest()[:24]

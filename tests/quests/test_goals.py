@@ -24,14 +24,14 @@ from tests.quests.player import Player
 DIAMONDS = Player().diamond_pickaxe().walk(200)
 
 
-def windows_of(player, cuts=(), length=128, window=8):
+def windows_of(player, cuts=(), length=128, window=8, **others):
     """Return the window of every sample, in the order of the play."""
     plays = [player.play(f"r{start:05d}", start, stop, length) for start, stop in pairwise((0, *cuts, None))]
     session = [
         (ToLink(play.recording, "", None, None, len(play.trunks), length, play.trunks[-1].ticks[-1] + 1), join, play)
         for play, join in zip(plays, ["start", *["continuous"] * len(cuts)], strict=True)
     ]
-    outlines, found = find_quests(session, CorpusSettings(window=window))
+    outlines, found = find_quests(session, CorpusSettings(window=window, **others))
     for outline, play in zip(outlines, plays, strict=True):
         cut, _ = cut_of(outline, {quest.id for quest in found}, window)
         yield from map(CutPlay(play, cut).sample, cut.parts)
@@ -239,3 +239,13 @@ def test_the_cap_keeps_what_it_kept_before_and_otherwise_draws_lots():
 
     assert kept("dbeca") == kept("abcde") == set("abc")
     assert kept("abxyz", before="xy") == set("axy")
+
+
+def test_with_whole_quests_the_first_of_a_goal_is_pursued_from_an_empty_inventory():
+    def inventory_at_the_start(**settings):
+        windows = list(windows_of(DIAMONDS, **settings))
+        return quest_for("diamond_ore", windows, "mine_block")[0].trunks[0].inventory
+
+    assert "stone_pickaxe" in inventory_at_the_start()
+    assert inventory_at_the_start(whole_quests=True) == {}
+    assert goals_of(windows_of(DIAMONDS, whole_quests=True)) == goals_of(windows_of(DIAMONDS))

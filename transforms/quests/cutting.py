@@ -92,7 +92,7 @@ def find_quests(
         for (recording, join, play), context in zip(session, contexts, strict=True)
     }
     candidates = []
-    for quest in (quest for life in lives for quest in quests_in(game, life, settings.window, first.trunk_length)):
+    for quest in (quest for life in lives for quest in quests_in(game, life, settings, first.trunk_length)):
         if any({*part.trunks} & {*outlines[recording].selected} for recording, part in quest.parts):
             for recording, part in quest.parts:
                 outlines[recording].parts.append(part)

@@ -43,8 +43,11 @@ class Achievement(NamedTuple):
     on_main_line: bool
 
 
-def achievements_in(game: Game, acts: Sequence[Act]) -> list[Achievement]:
-    """Return the achievements in order. `acts` are all those of one life, with their causes."""
+def achievements_in(game: Game, acts: Sequence[Act], *, whole_quests: bool) -> list[Achievement]:
+    """Return the achievements in order. `acts` are all those of one life, with their causes.
+
+    With `whole_quests`, the first of each goal goes back to the very beginning, as the main line always does.
+    """
     runs, order = _runs_of(game, acts), {act: number for number, act in enumerate(acts)}
     found, side_ends, seen = list[Achievement](), [-1] * MOST_SIDE_QUESTS, Counter[tuple[str, str]]()
     for run in sorted(set(runs.values()), key=lambda run: order[run.end]):
@@ -52,13 +55,14 @@ def achievements_in(game: Game, acts: Sequence[Act]) -> list[Achievement]:
         if rule is None or (rule.equipment and not run.acts[0].is_upgrade) or seen[deed] == rule.per_life:
             continue
         on_main_line = rule.equipment and deed[1] in game.main_line and not seen[deed]
-        since = -1 if on_main_line else side_ends[-MOST_SIDE_QUESTS]
+        is_whole = on_main_line or (whole_quests and not seen[deed])
+        since = -1 if is_whole else side_ends[-MOST_SIDE_QUESTS]
         goal = Task([act for act in run.acts if act.clock > since or act is run.end])
         if goal.tally.count < rule.least:
             continue
         seen[deed] += 1
         side_ends += [] if on_main_line else [goal.end.clock]
-        patience = game.pause * (_MAIN_PATIENCE if on_main_line else _SIDE_PATIENCE)
+        patience = game.pause * (_MAIN_PATIENCE if is_whole else _SIDE_PATIENCE)
         work = _connected(sorted(work_behind(goal.acts, since), key=order.__getitem__), patience)
         tasks = _tasks_of(work, runs, order)
         found.append(Achievement(tasks[-1], tasks, on_main_line))

@@ -8,6 +8,7 @@ from typing import TypeVar
 import msgspec
 
 from ...schemas.quests import Aim, Leg, Part, QuestPlace
+from ...schemas.settings import CorpusSettings
 from ...schemas.stored import fingerprint
 from ...schemas.trunks import Tally
 from .games import Game
@@ -32,8 +33,8 @@ def in_even_runs(items: Sequence[T], most: int) -> list[Sequence[T]]:
     return [items[len(items) * number // count : len(items) * (number + 1) // count] for number in range(count)]
 
 
-def quests_in(game: Game, life: Life, window: int, trunk_length: int) -> Iterator[Quest]:
-    achievements = achievements_in(game, life.acts(game))
+def quests_in(game: Game, life: Life, settings: CorpusSettings, trunk_length: int) -> Iterator[Quest]:
+    achievements = achievements_in(game, life.acts(game), whole_quests=settings.whole_quests)
     main_line, taken = list[tuple[Achievement, dict[int, Aim]]](), set[tuple[object, int]]()
     for achievement in achievements:
         goal, end = achievement.goal, achievement.goal.end
@@ -50,7 +51,7 @@ def quests_in(game: Game, life: Life, window: int, trunk_length: int) -> Iterato
                 aims |= {step: aim for step, aim in own.items() if first <= step < end.step}
         main_line += [(achievement, aims)] if achievement.on_main_line else []
         id_ = fingerprint(life.steps[end.step].recording, end.event.tick, end.deed)[:16]
-        yield Quest(id_, goal.tally, _parts_of(life, id_, goal, aims, window))
+        yield Quest(id_, goal.tally, _parts_of(life, id_, goal, aims, settings.window))
 
 
 def _first_step(game: Game, life: Life, achievement: Achievement, others: list[Achievement]) -> int:

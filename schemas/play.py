@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, get_args
 
 import msgspec
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 
 from .settings import Positive, Section
 from .stored import Document
@@ -34,10 +34,19 @@ class Task(Section, frozen=True):
     max_steps: Annotated[int, Meta(ge=0)] = 0
     inventory: dict[GameName, Annotated[int, Meta(ge=1, le=64)]] = {}
     biome: Biome | None = None
+    # The task has failed as soon as one of these counters rises, or with `exactly` its own rises above the `count`.
+    without: list[Annotated[str, Meta(pattern=r"^.+:.+\Z")]] | UnsetType = UNSET
+    exactly: bool | UnsetType = UNSET
+    # Whether it is a success only if the agent ends the episode by saying that it is done.
+    must_stop: bool | UnsetType = UNSET
+    # The name of the task whose instruction the baseline gets. By default it gets all the others' in turn.
+    rival: str | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         if self.item and self.counter:
             raise ValueError("a task has an `item` or a `counter`, not both")
+        if (self.without or self.exactly or self.must_stop) and not (self.item or self.counter):
+            raise ValueError("a task with `without`, `exactly` or `must_stop` needs an `item` or a `counter`")
 
 
 class Suite(Document, forbid_unknown_fields=True):
@@ -58,6 +67,8 @@ class Suite(Document, forbid_unknown_fields=True):
         for task in self.tasks:
             if self.measure != "fsd" and not (task.item or task.counter):
                 raise ValueError(f"the task {task.name!r} needs an `item` or a `counter`")
+            if task.rival and not any(other.name == task.rival != task.name for other in self.tasks):
+                raise ValueError(f"the task {task.name!r} has the rival {task.rival!r}, which is no other task's name")
             if self.game == "crafter" and (task.inventory or task.biome):
                 raise ValueError(f"the task {task.name!r} has an `inventory` or a `biome`, which are for Minecraft")
 
@@ -71,9 +82,11 @@ class PolicyPlayer(msgspec.Struct, frozen=True, tag="policy", tag_field="kind"):
     # What rewrites the memory. None leaves it empty.
     memory_writer: str | None
     # The steps between the observations in its context, if that is not `think_every`.
-    context_spacing: int | msgspec.UnsetType = msgspec.UNSET
+    context_spacing: int | UnsetType = UNSET
     # Whether the episode ends when the policy says that it is done.
-    stops_when_done: bool | msgspec.UnsetType = msgspec.UNSET
+    stops_when_done: bool | UnsetType = UNSET
+    # The id of a text controller, which acts on the thoughts in place of the decoder on the codes.
+    controller: str | UnsetType = UNSET
 
 
 class CodePlayer(msgspec.Struct, frozen=True, tag="codes", tag_field="kind"):
@@ -106,7 +119,7 @@ class Plan(msgspec.Struct, frozen=True):
     behavior: list[int]
     memory: str = ""
     # Whether it expects to finish the task with this plan. Only a policy that has learnt from quests says.
-    done: bool | msgspec.UnsetType = msgspec.UNSET
+    done: bool | UnsetType = UNSET
 
 
 class Episode(Document):

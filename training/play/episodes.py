@@ -16,24 +16,26 @@ Watcher = Callable[[GameState, Action, Plan | None], None]
 
 def play_episode(episode_id: str, assignment: Assignment, world: Bridge, player: Player, watch: Watcher) -> Episode:
     task, plans, steps, reward, crash = assignment.task, list[Plan](), 0, 0, None
-    state, began = None, time.monotonic()
+    state, began, spoilt = None, time.monotonic(), False
     try:
-        state = world.reset(assignment.seed, task.inventory, task.biome)
-        at_start, began = _amount(task, state), time.monotonic()
+        state = start = world.reset(assignment.seed, task.inventory, task.biome)
+        began = time.monotonic()
         while steps < assignment.max_steps and not state.over and not player.has_finished(steps):
             if plan := player.plan(steps, state):
                 plans.append(plan)
             action = as_taken(assignment.world, player.act(state.frame))
             watch(state, action, plan)
             state, steps = world.step(action), steps + 1
-            reward = max(reward, _amount(task, state) - at_start)
-            if assignment.ends_at_success and reward >= task.count:
+            reward = max(reward, _amount(task, state) - _amount(task, start))
+            spoilt = _is_spoilt(task, reward, start, state)
+            if spoilt or (assignment.ends_at_success and reward >= task.count):
                 break
         # What the last action did shows only in the state after it.
         watch(state, Action(), None)
     except Crash as error:
         crash = str(error)
-    outcome: Outcome = "success" if reward >= task.count else "failure" if task.item or task.counter else "unscored"
+    succeeded = reward >= task.count and not spoilt and (player.has_finished(steps) or not task.must_stop)
+    outcome: Outcome = "success" if succeeded else "failure" if task.item or task.counter else "unscored"
     inventory, counters = (state.inventory, state.counters) if state else ({}, {})
     seconds = round(time.monotonic() - began, 3) if steps else 0.0
     return Episode(
@@ -41,6 +43,14 @@ def play_episode(episode_id: str, assignment: Assignment, world: Bridge, player:
     )
 
 
+def _is_spoilt(task: Task, reward: int, start: GameState, now: GameState) -> bool:
+    forbidden = (_total(now.counters, counter) > _total(start.counters, counter) for counter in task.without or ())
+    return any(forbidden) or bool(task.exactly and reward > task.count)
+
+
 def _amount(task: Task, state: GameState) -> int:
-    counts, wanted = (state.inventory, task.item) if task.item else (state.counters, task.counter)
-    return sum(count for name, count in counts.items() if fnmatchcase(name, wanted))
+    return _total(state.inventory, task.item) if task.item else _total(state.counters, task.counter)
+
+
+def _total(counts: dict[str, int], pattern: str) -> int:
+    return sum(count for name, count in counts.items() if fnmatchcase(name, pattern))

@@ -18,9 +18,10 @@ def check_names(task: Task, in_crafter: bool, origin: str) -> None:
     for item in filter(None, [task.item, *task.inventory]):
         _check(item, CRAFTER_ITEMS if in_crafter else game().items_name, f"{origin}: {world} has no item")
     # The game's data does not list the counters of the kind `custom`.
-    if task.counter and (in_crafter or not matching(["custom"], task.counter.partition(":")[0])):
-        counters = set[str]().union(*CRAFTER_COUNTERS.values()) if in_crafter else _minecraft_counters()
-        _check(task.counter, counters, f"{origin}: {world} has no counter")
+    for counter in filter(None, [task.counter, *(task.without or ())]):
+        if in_crafter or not matching(["custom"], counter.partition(":")[0]):
+            counters = set[str]().union(*CRAFTER_COUNTERS.values()) if in_crafter else _minecraft_counters()
+            _check(counter, counters, f"{origin}: {world} has no counter")
 
 
 def _minecraft_counters() -> list[str]:

@@ -42,14 +42,19 @@ def assignments_of(suite: Suite, world: WorldName, told: Callable[[str], PolicyP
     """Return each player's episodes. Baselines get the agent's worlds, and the other tasks' instructions in turn."""
     rounds: dict[str, list[Assignment]] = {}
     for task in suite.tasks:
-        others = [other.instruction for other in suite.tasks if other.instruction != task.instruction]
+        rivals = [other for other in suite.tasks if other.name == task.rival] or suite.tasks
+        others = [other.instruction for other in rivals if other.instruction != task.instruction]
+        # Where going on can still spoil a success, the episode must go on.
+        ends_at_success = suite.measure == "success" and not (task.must_stop or task.exactly)
+        stopping = {"stops_when_done": True} if task.must_stop else {}
         for number in range(suite.episodes):
             seed, steps = world_seed(task.name, number), task.max_steps or suite.max_steps
-            own = Assignment(world, seed, task, steps, suite.measure == "success", told(task.instruction), filmed=True)
+            player = replace(told(task.instruction), **stopping)
+            own = Assignment(world, seed, task, steps, ends_at_success, player, filmed=True)
             rounds.setdefault(AGENT, []).append(own)
             if suite.baselines and suite.measure != "fsd":
                 rounds.setdefault(RANDOM, []).append(replace(own, player=RandomPlayer(), filmed=False))
                 if others:
-                    misled = replace(own, player=told(others[number % len(others)]), filmed=False)
-                    rounds.setdefault(MISINSTRUCTED, []).append(misled)
+                    misled = replace(player, instruction=others[number % len(others)])
+                    rounds.setdefault(MISINSTRUCTED, []).append(replace(own, player=misled, filmed=False))
     return rounds

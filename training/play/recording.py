@@ -43,6 +43,7 @@ def play_and_store(
     workspace, id_, orders = models.job.workspace, episode_id(assignment), assignment.player
     agent = f"omnijarvis {orders.policy if isinstance(orders, PolicyPlayer) else models.tokenizer_info.id}"
     title, latest = assignment.task.instruction, Plan(0, "", [])
+    remembers = isinstance(orders, PolicyPlayer) and orders.memory_writer is not None
     rate = _CRAFTER_RATE if assignment.world == "crafter" else TICKS_PER_SECOND
     # Where they belong depends on how the episode ends.
     with tempfile.TemporaryFile() as shown, tempfile.TemporaryFile() as video, tempfile.TemporaryFile() as log:
@@ -58,7 +59,10 @@ def play_and_store(
                 if assignment.filmed:
                     done = (button_names(action.buttons), camera_degrees(action.camera))
                     record(Moment(state.frame, state.inventory, state.counters, *done, state.gui, state.pose))
-                    show(captioned(state.frame, title, latest.thought, f"step {latest.step}: {latest.behavior}"))
+                    memory = f"Memory: {latest.memory}" if remembers else None
+                    show(
+                        captioned(state.frame, title, memory, latest.thought, f"step {latest.step}: {latest.behavior}")
+                    )
 
             episode = play_episode(id_, assignment, world, models.player(assignment), watch)
         forget(workspace, id_)

@@ -38,8 +38,8 @@ RESULT_TYPES: dict[str, type[Result]] = {
     "play": results.PlayResult,
     "ask": results.AskResult,
     "eval tokenizer": evaluations.EvalTokenizerResult,
-    "eval context": evaluations.StudyResult,
-    "eval scaling": evaluations.StudyResult,
+    **{f"eval {name}": evaluations.StudyResult for name in evaluations.STUDIES},
+    **{f"eval {name}": evaluations.ComparisonResult for name in evaluations.COMPARISONS},
     "eval qa": evaluations.EvalQaResult,
     "eval": evaluations.SuiteResult,
 }

@@ -59,7 +59,7 @@ def bare_trunks(folder: Path, size: int) -> int:
 def loaded_trunks(workspace: Store, preset: str) -> int:
     shape, size = PRESETS[preset].architecture(128, TokenizerSettings()), PRESETS[preset].schedule.batch_size
     trunks = trunks_of(workspace, [(entry.key, range(entry.trunks)) for entry in usable_recordings(workspace)], shape)
-    return sum(trunks.drawn(size, 0, number).units() for number in range(trunks.total // size))
+    return sum(trunks.batch(trunks.drawn(size, 0, number)).units() for number in range(trunks.total // size))
 
 
 def bare_shards(release: Path, width: int) -> int:

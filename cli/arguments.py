@@ -11,7 +11,13 @@ from .flags import add_flags
 # These read a release, so they need no workspace if they are given its location.
 ON_RELEASES = ("export", "query", "diff")
 _BEAM = ("settings", "runner")
-_SUITE_GROUPS = ("eval context and scaling", "played suites", "Fréchet Sequence Distance (FSD)", "eval qa")
+_SUITE_GROUPS = (
+    "evaluations that train",
+    "played suites",
+    "eval cuts, controller and self-play",
+    "Fréchet Sequence Distance (FSD)",
+    "eval qa",
+)
 # Each command's summary, and its groups of flags.
 _COMMANDS = {
     "demo": ("build a corpus from scripted Crafter play, with no key or download", "demo", *_BEAM),

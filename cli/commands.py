@@ -37,7 +37,7 @@ from ..workspace.stores import open_store
 from ..workspace.tokenizers import pick_tokenizer
 from . import releases
 from .configuration import configure
-from .demo import demo, demo_settings
+from .demo import demo, demo_settings, suite_of
 from .unused_flags import check_launch, warn_of_unused_flags
 
 _log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def _browse(job: Job, arguments: Namespace) -> Serving:
 
 # Of these, only the demo remembers its settings: what is tried out must not become what the corpus is made with.
 _OTHERS: dict[str, Callable[[Job, Namespace], Result]] = {
-    "demo": lambda job, arguments: demo(job, arguments.episodes, agent=arguments.agent),
+    "demo": lambda job, arguments: demo(job, arguments.episodes, suite_of(arguments)),
     **dict.fromkeys(("eval", "play", "ask"), _with_models),
     "prune": lambda job, arguments: prune(job, arguments.keep, arguments.also, delete=arguments.yes),
     **dict.fromkeys(("exclude", "edit"), _with_tables),
@@ -117,7 +117,7 @@ def _in_workspace(job: Job, arguments: Namespace) -> Result:
     if new and command not in _CREATING and not brought:
         raise no_workspace(workspace)
     remembered = load_remembered(workspace).settings
-    start = demo_settings(agent=arguments.agent) if new and command == "demo" else remembered
+    start = demo_settings(suite_of(arguments)) if new and command == "demo" else remembered
     job = replace(job, settings=configure(start, arguments), remembered=remembered)
     _check(job.settings, start, command)
     try:

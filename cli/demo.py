@@ -3,6 +3,8 @@
 import dataclasses
 import functools
 import tarfile
+from argparse import Namespace
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -20,21 +22,51 @@ from ..workspace.remembered import load_remembered
 from ..workspace.stores import Store, open_store
 from .configuration import with_recipe
 
-_FOLDER, _AGENT_FOLDER = layout.DEMO_RECORDINGS, layout.AGENT_DEMO_RECORDINGS
 _PLAYER = "scripted-crafter-player"
-# Episodes are few: these give some samples a memory, and the validation split some trunks.
-_SETTINGS = {"corpus": {"window": 2, "validation_share": 0.15}}
-_AGENT_SETTINGS = {
-    # A step in Crafter is a whole move, and an errand takes a few dozen.
-    "ingest": {"trunk_length": 16},
-    "tokenizer": {"preset": "small"},
-    # The questions are about Minecraft.
-    "qa": {"pairs": 0},
-    # The screen tells all that matters. Earlier thoughts would mislead: in the corpus each came true, and in play not.
-    "policy": {"preset": "small", "context_steps": 1},
+
+
+class _Demo(NamedTuple):
+    episodes: int
+    # This gives the number of errands or wishes in the episode with this seed.
+    errands: Callable[[int], int]
+    settings: dict[str, dict[str, Any]]
+    quests: bool = True
+    open_ended: bool = False
+
+
+# The demos, by the suite that each trains an agent for.
+_DEMOS = {
+    # Episodes are few: these settings give some samples a memory, and the validation split some trunks.
+    None: _Demo(16, lambda _: 12, {"corpus": {"window": 2, "validation_share": 0.15}}),
+    "crafter": _Demo(
+        4000,
+        # One errand a recording makes a clear instruction. A few longer ones show the night.
+        lambda seed: 1 if seed % 16 else 6,
+        {
+            # A step in Crafter is a whole move, and an errand takes a few dozen.
+            "ingest": {"trunk_length": 16},
+            "tokenizer": {"preset": "small"},
+            # The questions are about Minecraft.
+            "qa": {"pairs": 0},
+            # Earlier thoughts would mislead: in the corpus each came true, and in play not.
+            "policy": {"preset": "small", "context_steps": 1},
+        },
+        quests=False,
+    ),
+    "crafter-long": _Demo(
+        2000,
+        lambda _: 3,
+        {
+            "ingest": {"trunk_length": 8},
+            "tokenizer": {"preset": "grid", "levels": [8, 6, 5]},
+            # Every life starts with the same moves, so near-duplicates are no copies here.
+            "corpus": {"window": 2, "whole_quests": True, "quests_per_goal": 600, "near_duplicates": False},
+            "qa": {"pairs": 0},
+            "policy": {"preset": "grid", "context_steps": 2},
+        },
+        open_ended=True,
+    ),
 }
-_EPISODES, _AGENT_EPISODES = 16, 4000
-_ERRANDS = 12
 
 
 class _Episode(NamedTuple):
@@ -43,35 +75,36 @@ class _Episode(NamedTuple):
     errands: int
 
 
-def demo_settings(*, agent: bool) -> Settings:
-    if agent:
-        return override(Settings(), _AGENT_SETTINGS, "the demo")
-    return override(with_recipe(Settings(), "quests"), _SETTINGS, "the demo")
+def suite_of(arguments: Namespace) -> str | None:
+    """Return the suite that the demo is to train an agent for, if any."""
+    if arguments.for_suite and not arguments.agent:
+        raise UsageError("--for names the suite that an agent is trained for, so it goes with --agent")
+    return arguments.for_suite or ("crafter" if arguments.agent else None)
 
 
-def demo(job: Job, episodes: int | None, *, agent: bool) -> RunResult:
-    workspace = job.workspace
+def demo_settings(suite: str | None) -> Settings:
+    own = _DEMOS[suite]
+    return override(with_recipe(Settings(), "quests") if own.quests else Settings(), own.settings, "the demo")
+
+
+def demo(job: Job, episodes: int | None, suite: str | None) -> RunResult:
+    workspace, own, folder = job.workspace, _DEMOS[suite], layout.DEMO_RECORDINGS[suite]
     if job.runner.name == "dataflow":
         raise UsageError("the demo does not run on Dataflow, whose workers lack Crafter")
     require_extra("crafter", "crafter", "the demo")
-    folder, other = (_AGENT_FOLDER, _FOLDER) if agent else (_FOLDER, _AGENT_FOLDER)
-    if workspace.names(other) or any(
+    if any(workspace.names(other) for other in layout.DEMO_RECORDINGS.values() if other != folder) or any(
         selection.sources != (folder,) for selection in load_remembered(workspace).selections
     ):
         raise UsageError(f"{workspace.root} holds a corpus of other recordings: give the demo a workspace of its own")
     with workspace.lease("demo"):
-        names = {_name(folder, seed): seed for seed in range(episodes or (_AGENT_EPISODES if agent else _EPISODES))}
         present = {f"{folder}/{name}" for name in workspace.names(folder)}
-        # For an agent, one errand a recording makes a clear instruction. A few longer ones show the night.
-        pending = [
-            _Episode(name, seed, _ERRANDS if not agent else 1 if seed % 16 else _ERRANDS // 2)
-            for name, seed in names.items()
-            if f"{name}.jsonl" not in present
-        ]
-        record, seconds = functools.partial(_record, workspace), 0.15 * sum(episode.errands for episode in pending)
+        wanted = (_Episode(_name(folder, seed), seed, own.errands(seed)) for seed in range(episodes or own.episodes))
+        pending = [episode for episode in wanted if _log_of(episode) not in present]
+        record = functools.partial(_record, workspace, own.open_ended)
+        seconds = 0.15 * sum(episode.errands for episode in pending)
         run_each(job, Work("play Crafter", "RecordEpisodes", "episodes", _Episode, pending, record, _log_of, seconds))
     result = run(dataclasses.replace(job, sources=SourceOptions([workspace.locate(folder)])))
-    if agent and result.release:
+    if suite and result.release:
         from ..training.policy.train import train_policy
 
         result.stages["train_policy"] = train_policy(job)
@@ -87,14 +120,15 @@ def _log_of(episode: _Episode) -> str:
     return f"{episode.name}.jsonl"
 
 
-def _record(workspace: Store, episode: _Episode) -> None:
+def _record(workspace: Store, open_ended: bool, episode: _Episode) -> None:
+    from ..training.crafter.open_ended import open_ended_episode
     from ..training.crafter.player import scripted_episode
     from ..transforms.recordings.recorder import write_recording
 
     name, seed, errands = episode
     # The log is finished last, and marks the recording as whole.
     with workspace.create(f"{name}.jsonl") as log, workspace.create(f"{name}.mp4") as video:
-        write_recording(scripted_episode(seed, errands), _PLAYER, video, log)
+        write_recording((open_ended_episode if open_ended else scripted_episode)(seed, errands), _PLAYER, video, log)
 
 
 def _fullest_sample(release: Store) -> dict[str, Any]:

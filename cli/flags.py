@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from ..schemas.evaluations import OTHER_EVALUATIONS
 from ..schemas.exports import FORMATS
 from ..schemas.play import WORLDS
 
@@ -48,14 +49,14 @@ def _filters(section: str) -> list[_Flag]:
 
 _EITHER_WAY = argparse.BooleanOptionalAction
 _SIZE = [
-    _flag("--preset NAME", "The model's size: tiny, small, base or paper, or for a policy also smolvlm"),
+    _flag("--preset NAME", "The model's size: tiny, small, grid, base or paper, or for a policy also smolvlm"),
     _flag("--steps N", "Train for this many optimizer steps"),
     _flag("--release ID|PATH", "Learn from this release, and not from the latest or from the workspace's trunks"),
 ]
 _POLICY = _flag("--policy ID|PATH", "Use this policy instead of the current one")
 _INSPECTED = _flag("--release ID", "Take the samples of this release or pack, and not those of the latest release")
 _PYTHON = _flag("--python PATH", "The Python interpreter in which MineRL or MineStudio is installed")
-_SUITES = "tokenizer, context, scaling, crafter, atomic, programmatic, creative, fsd, qa, or a suite's TOML file"
+_SUITES = f"crafter, crafter-long, atomic, programmatic, creative, {', '.join(OTHER_EVALUATIONS)}, or a suite's file"
 
 # A flag whose `dest` has a dot stands for the setting of that name.
 GROUPS: dict[str, list[_Flag]] = {
@@ -125,7 +126,11 @@ GROUPS: dict[str, list[_Flag]] = {
         _flag("--workers N", "Use this many processes to play, or to load data"),
         _flag("--tokenizer ID|PATH", "Score only this tokenizer in `eval tokenizer`"),
     ],
-    "eval context and scaling": [*_SIZE, _flag("--sizes PRESET", "Compare policies of these presets", nargs="+")],
+    "evaluations that train": [*_SIZE, _flag("--sizes PRESET", "Compare policies of these presets", nargs="+")],
+    "eval cuts, controller and self-play": [
+        _flag("--on SUITE", "The suite that the agents play (default: crafter-long)"),
+        _flag("--seeds N", "In `eval cuts`, train this many policies on each cut (default: 2)"),
+    ],
     "played suites": [
         _flag("--env", "The game to play (default: the suite's)", choices=WORLDS),
         _PYTHON,
@@ -147,7 +152,9 @@ GROUPS: dict[str, list[_Flag]] = {
     ],
     "demo": [
         _flag("--agent", "Record enough play to train an agent, and train it"),
-        _flag("--episodes N", "Record this many episodes (default: 16, or 4000 with --agent)"),
+        _flag("--for", "The suite that the agent is for (default: crafter)", dest="for_suite",
+              choices=["crafter", "crafter-long"]),
+        _flag("--episodes N", "Record this many episodes (default: 16, or for an agent thousands)"),
     ],
     "prune": [
         _flag("--keep N", "Keep this many of the latest releases (default: 3)", default=3),

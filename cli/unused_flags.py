@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..pipelines.table import STAGES
 from ..schemas.errors import UsageError
+from ..schemas.evaluations import STUDIES
 from ..schemas.settings import Filter
 from ..training.loop.schedules import launched_ranks
 
@@ -24,8 +25,8 @@ _WITH_PIPELINES = (
 _WITH_WORKERS = ("train", "eval")
 _WITH_GPU = ("tokenize", "run", "plan")
 _FLAGS = ("scheduler", "project", "region", "bucket", "image", "gpu", "workers")
-_STUDIES = ("context", "scaling")
 _PLAYED = ("env", "python", "policy", "episodes", "reference", "mineclip", "encoder", "clip_length")
+_COMPARED = ("on", "env", "python", "episodes")
 # The flags that go with only some models or suites. The empty name stands for a suite of tasks.
 _OWN_FLAGS = {
     "train": {
@@ -36,6 +37,10 @@ _OWN_FLAGS = {
         "tokenizer": ("tokenizer",),
         "context": ("release", "preset", "steps"),
         "scaling": ("release", "preset", "steps", "sizes"),
+        "vision": ("release", "preset", "steps"),
+        "cuts": (*_COMPARED, "preset", "steps", "seeds"),
+        "controller": (*_COMPARED, "policy"),
+        "self-play": (*_COMPARED, "policy", "steps"),
         "qa": ("policy", "judge_model", "judge_base_url", "judge_key_env"),
         "fsd": (*_PLAYED, "videos"),
         "": (*_PLAYED, "baselines"),
@@ -52,8 +57,8 @@ def check_launch(arguments: Namespace) -> None:
         if getattr(arguments, flag):
             name = flag.removeprefix("tokenizer.").removesuffix("s") if "." in flag else flag
             raise UsageError(f"--{name.replace('_', '-')} does not go with `{arguments.command} {subject}`")
-    if launched_ranks().size > 1 and arguments.command != "train" and subject not in _STUDIES:
-        raise UsageError("torchrun is for `train`, `eval context` and `eval scaling`: run this command by itself")
+    if launched_ranks().size > 1 and arguments.command != "train" and subject not in STUDIES:
+        raise UsageError("torchrun is for `train`, `eval context`, `scaling` and `vision`: run this command by itself")
 
 
 def warn_of_unused_flags(arguments: Namespace) -> None:

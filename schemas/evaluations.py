@@ -3,6 +3,11 @@
 from .result import Result
 from .results import Spending
 
+# `eval` takes these names beside those of the suites that are played.
+STUDIES = ("context", "scaling", "vision")
+COMPARISONS = ("cuts", "controller", "self-play")
+OTHER_EVALUATIONS = ("tokenizer", *STUDIES, *COMPARISONS, "qa", "fsd")
+
 
 class TaskResult(Result):
     """`interval` is the 95 % interval of the share of successes, without the episodes that crashed."""
@@ -103,6 +108,27 @@ class StudyResult(Result):
     tasks: list[PolicyTask]
     steps_per_second: float
     plot: str | None = None
+
+
+class Contender(Scoreboard):
+    """`steps` and `samples` are those that the policy was trained with, and `loss_behavior` is on its own release."""
+
+    name: str
+    policy: str
+    release: str
+    steps: int
+    samples: int
+    loss_behavior: float | None
+    controller: str | None = None
+
+
+class ComparisonResult(Result):
+    """Each contender has played the same worlds of the suite `played`."""
+
+    suite: str
+    played: str
+    measure: str
+    contenders: list[Contender]
 
 
 class QaTask(TaskResult):

@@ -14,12 +14,15 @@ class Compact(msgspec.Struct, frozen=True, tag="compact", tag_field="kind"):
     """A compact backbone is a small model that learns from scratch."""
 
     vision: ImageEncoderConfig = msgspec.field(name="sight")
+    # With 0, it sees no image.
     image_tokens: int
     width: int
     heads: int
     layers: int
     # The most tokens that its vocabulary may have.
     words: int
+    # With this, an image's patches are the tokens, and `vision` only gives its size.
+    plain_patches: bool | msgspec.UnsetType = msgspec.UNSET
 
 
 class Pretrained(msgspec.Struct, frozen=True, tag="pretrained", tag_field="kind"):

@@ -24,6 +24,8 @@ class ImageEncoderConfig(msgspec.Struct, frozen=True):
     image_size: int
     grid: int
     channels: int
+    # So many residual convolutions work on the grid before it is summed up.
+    blocks: int | msgspec.UnsetType = msgspec.UNSET
 
 
 class Architecture(msgspec.Struct, frozen=True):
@@ -39,6 +41,8 @@ class Architecture(msgspec.Struct, frozen=True):
     standardised: bool
     # The side of the stored frames that it has learnt from, if that is not the usual one.
     frame_size: int | msgspec.UnsetType = msgspec.UNSET
+    # In training, this share of the trunks is decoded from another trunk's code.
+    swapped_codes: float | msgspec.UnsetType = msgspec.UNSET
 
     @property
     def stored_size(self) -> int:
@@ -68,3 +72,13 @@ class TokenizerInfo(Document):
     recipe: str
     # A short hash of each session that it has learnt from. 1.0.0 did not note them.
     sessions: list[str] | None = None
+
+
+class ControllerInfo(Document):
+    """A text controller has the architecture of its policy's tokenizer, and the policy's vocabulary."""
+
+    id: str
+    policy: str
+    steps: int
+    # In nats a tick, on the validation split if there is one.
+    loss: float

@@ -18,6 +18,8 @@ class Schedule(msgspec.Struct, frozen=True):
     accumulation: int = 1
     # The warm-up takes this share of the steps.
     warm_up: float = 0.03
+    # A GPU always trains in bf16. With this, so does a processor that has instructions for it.
+    bf16_on_cpu: bool | msgspec.UnsetType = msgspec.UNSET
 
 
 class Reading(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 
+import torch
 from torch import Tensor, nn
 
 from ..schemas.tokenizer import ImageEncoderConfig
@@ -29,13 +30,22 @@ class ImageEncoder(nn.Module):
 
     def forward(self, pictures: Tensor) -> Tensor:
         """Turn (pictures, size, size, 3) with values up to 255 into (pictures, channels, grid, grid)."""
-        return self.mix(self.body(pictures.permute(0, 3, 1, 2).mul(1 / 64).sub_(1.5)))
+        return self.mix(self.body(scaled_pixels(pictures)))
+
+
+def scaled_pixels(pictures: Tensor) -> Tensor:
+    """Turn (pictures, size, size, 3) with values up to 255 into (pictures, 3, size, size) with values around 0."""
+    # Bytes that are scaled like this are exact in bf16 too, and a copy in float32 would take a fifth of the time.
+    device = pictures.device.type
+    dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
+    return pictures.permute(0, 3, 1, 2).to(dtype, copy=True).mul_(1 / 64).sub_(1.5)
 
 
 def grid_projection(config: ImageEncoderConfig, width: int) -> nn.Module:
     """Project a grid to one vector. It is flattened and not averaged, since where a thing is decides where to go."""
     half = config.channels // 2
     return nn.Sequential(
+        *(_Residual(config.channels) for _ in range(config.blocks or 0)),
         nn.ReLU(),
         nn.Conv2d(config.channels, half, 3, padding=1),
         nn.ReLU(),
@@ -43,6 +53,15 @@ def grid_projection(config: ImageEncoderConfig, width: int) -> nn.Module:
         nn.Linear(half * config.grid**2, width),
         nn.LayerNorm(width),
     )
+
+
+class _Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.convolution = nn.Conv2d(channels, channels, 3, padding=1)
+
+    def forward(self, grid: Tensor) -> Tensor:
+        return grid + self.convolution(grid.relu())
 
 
 def efficientnet(norm: Norm) -> nn.Module:

@@ -6,13 +6,17 @@ from tokenizers import Tokenizer
 
 from ..schemas.errors import DamagedError
 from ..schemas.policy import Compact, Design, Pretrained
+from ..schemas.tokenizer import Architecture
+from ..workspace import layout
 from ..workspace.policies import WORDS, StoredPolicy, policy_id
+from ..workspace.stores import Store
 from ..workspace.tokenizers import WEIGHTS, StoredTokenizer
+from .controller.model import TextController
 from .hub import model_folder
 from .loop.devices import best_device, place, seeded
 from .policy.compact import CompactBackbone
 from .policy.model import Policy
-from .policy.vocabulary import own_vocabulary
+from .policy.vocabulary import Vocabulary, own_vocabulary
 from .tokenizer.model import BehaviorTokenizer
 from .weights import load_tensors, trained_tensors
 
@@ -29,6 +33,16 @@ def load_tokenizer(stored: StoredTokenizer) -> BehaviorTokenizer:
         load_tensors(trained_tensors(model), weights, stored.folder.locate(WEIGHTS))
         _loaded[stored.info.id] = model.to(best_device()).eval()
     return _loaded[stored.info.id]
+
+
+def load_controller(workspace: Store, id_: str, shape: Architecture, vocabulary: Vocabulary) -> BehaviorTokenizer:
+    """Load a text controller once in each process. `shape` and `vocabulary` are those of its policy."""
+    if id_ not in _loaded:
+        with seeded(0):
+            model, key = TextController(shape, vocabulary), layout.controller_weights(id_)
+        load_tensors(trained_tensors(model), workspace.read(key), workspace.locate(key))
+        _loaded[id_] = model.to(best_device()).eval()
+    return _loaded[id_]
 
 
 def load_policy(stored: StoredPolicy, *, recompute: bool = False) -> Policy:

@@ -34,6 +34,10 @@ def check_training(settings: Settings) -> None:
             "policy.pretrained and policy.lora_rank go with the presets `smolvlm` and `paper`: choose one of those, "
             "or add --set policy.pretrained= --set policy.lora_rank=none"
         )
+    if not isinstance(POLICIES[policy.preset].backbone, Compact) and policy.vision != "encoder":
+        raise UsageError(
+            f"policy.vision={policy.vision} goes with a compact preset, and `{policy.preset}` is pretrained"
+        )
 
 
 def splits_for(model: str, data: Mapping[str, Sized]) -> tuple[Split, Split]:

@@ -43,6 +43,7 @@ OUTBOX = "llm/outbox"
 REPLIES = "llm/replies"
 TRAINING = "training"
 EPISODES = "episodes"
+SUCCESSES = "episodes/recordings/success"
 EMBEDDINGS = "embeddings"
 WORK = "work"
 CHECKS = "checks"
@@ -51,9 +52,10 @@ WAITING_PAGE = "reports/waiting/index.html"
 
 RELEASES = "releases"
 LATEST = "releases/latest.json"
-DEMO_RECORDINGS, AGENT_DEMO_RECORDINGS = "demo-recordings", "agent-demo-recordings"
+# The demo keeps its recordings by the suite that its agent is for.
+DEMO_RECORDINGS = {None: "demo-recordings", "crafter": "agent-demo-recordings", "crafter-long": "long-demo-recordings"}
 # A search for recordings that meets a workspace does not enter these. They hold videos, or very many files.
-OUTPUT_FOLDERS = (REPORTS, EPISODES, DEMO_RECORDINGS, AGENT_DEMO_RECORDINGS, TRAINING, TRUNKS, TOKENS, TEXTS, "llm")
+OUTPUT_FOLDERS = (REPORTS, EPISODES, *DEMO_RECORDINGS.values(), TRAINING, TRUNKS, TOKENS, TEXTS, "llm")
 # This lies in the folder of a training run that has not ended.
 CHECKPOINT = "checkpoint.json"
 # These lie in a release. A policy has the first too.
@@ -75,6 +77,9 @@ cut = _named(CUTS, ".json")
 duplicates = _named(DUPLICATES, ".json")
 tokenizer = _named(TOKENIZERS)
 policy = _named(POLICIES)
+controller = _named("evaluations/controller", ".json")
+controller_weights = _named("evaluations/controller", ".safetensors")
+self_play = _named("evaluations/self-play")
 training = _named(TRAINING)
 text_folder = _named(TEXTS)
 unanswered_folder = _named(TEXTS, "/unanswered")

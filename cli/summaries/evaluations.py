@@ -2,8 +2,15 @@
 
 from collections.abc import Sequence
 
-from ...schemas.evaluations import EvalQaResult, EvalTokenizerResult, StudyResult, SuiteResult, TokenizerTask
-from ...transforms.evaluation.table import table_of
+from ...schemas.evaluations import (
+    ComparisonResult,
+    EvalQaResult,
+    EvalTokenizerResult,
+    StudyResult,
+    SuiteResult,
+    TokenizerTask,
+)
+from ...transforms.evaluation.table import comparison_table, table_of
 from .words import Lines, Summaries, count, spending_line
 
 
@@ -28,10 +35,10 @@ def _tokenizer(result: EvalTokenizerResult) -> Lines:
     yield from _table(head, [row(task) for task in result.tasks])
 
 
-def _context(result: StudyResult) -> Lines:
+def _losses(result: StudyResult) -> Lines:
     yield f"Loss on behaviour tokens, in nats a token, on the {result.scored_on} split"
     rows = [[task.name, f"{task.loss_behavior:.3f}", f"{task.paper:.2f}"] for task in result.tasks]
-    yield from _table(("context", "loss", "the paper, on Minecraft"), rows)
+    yield from _table((result.suite, "loss", "the paper, on Minecraft"), rows)
 
 
 def _scaling(result: StudyResult) -> Lines:
@@ -58,6 +65,13 @@ def _played(result: SuiteResult) -> Lines:
         yield f"The page is {result.page}"
 
 
+def _comparison(result: ComparisonResult) -> Lines:
+    head, *rows = comparison_table(result)
+    yield f"{result.measure.capitalize()} on {result.played}, with 95 % intervals"
+    rows += [[f"training {key}", *(f"{own[key]:,}" for own in result.contenders)] for key in ("steps", "samples")]
+    yield from _table(head, [*rows, ["policy", *(own.policy for own in result.contenders)]])
+
+
 def _qa(result: EvalQaResult) -> Lines:
     yield f"{result.model} on the QA benchmark {result.suite}"
     for task in (*result.tasks, result.overall):
@@ -72,7 +86,8 @@ def _qa(result: EvalQaResult) -> Lines:
 
 SUMMARIES: Summaries = {
     EvalTokenizerResult: _tokenizer,
-    StudyResult: lambda result: _scaling(result) if result.plot else _context(result),
+    StudyResult: lambda result: _scaling(result) if result.plot else _losses(result),
     SuiteResult: _played,
+    ComparisonResult: _comparison,
     EvalQaResult: _qa,
 }

@@ -92,8 +92,8 @@ def _finish(workspace: Store, folder: str, manifest: Manifest, verdict: Verdict,
     workspace.save(f"{folder}/{layout.MANIFEST}", manifest)
 
 
-def publish(job: Job) -> PublishResult:
-    """Copy the pack into a release. A bucket copies by itself, so this starts no pipeline."""
+def copy_to_release(job: Job) -> tuple[str, bool]:
+    """Copy the pack into a release, and return its id and whether it is new. This starts no pipeline."""
     workspace = job.workspace
     state = pack_state(job)
     pack, intact, verdict = state.pack, state.intact, stored_verdict(workspace, state)
@@ -124,8 +124,13 @@ def publish(job: Job) -> PublishResult:
                 advance(number)
     if new:
         _finish(workspace, folder, pack.manifest, verdict, others)
-    make_latest(workspace, pack.manifest.id)
-    return PublishResult(done=int(new), reused=int(not new), release=workspace.locate(folder))
+    return pack.manifest.id, new
+
+
+def publish(job: Job) -> PublishResult:
+    id_, new = copy_to_release(job)
+    make_latest(job.workspace, id_)
+    return PublishResult(done=int(new), reused=int(not new), release=job.workspace.locate(layout.release(id_)))
 
 
 def _is_up_to_date(job: Job, _: CatalogView) -> bool:

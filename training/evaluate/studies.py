@@ -1,4 +1,4 @@
-"""For `eval context` and `eval scaling`, train policies that differ in one respect, and compare their losses.
+"""For `eval context`, `vision` and `scaling`, train policies that differ in one respect, and compare their losses.
 
 They are stored like any policy, so none is trained twice, but none becomes the current one.
 """
@@ -27,6 +27,9 @@ from ..runs import exclusive
 _log = logging.getLogger(__name__)
 # The kinds of text, in the order in which the paper adds them, with the loss that it then reports.
 _CONTEXT = {"none": 0.67, "instruction": 0.51, "caption": 0.48, "thought": 0.33, "memory": 0.17}
+# The ways in which a policy can get the observation, each with its setting and the loss that the paper reports.
+_VISION = {"image encoder": ("encoder", 0.48), "plain patches": ("patches", 0.44), "caption alone": ("none", 0.52)}
+_SIZES = ["tiny", "small", "base"]
 _SHARES = (1 / 16, 1 / 4, 1.0)
 
 
@@ -39,11 +42,21 @@ def evaluate_context(job: Job, release: str | None) -> StudyResult:
     return result
 
 
+def evaluate_vision(job: Job, release: str | None) -> StudyResult:
+    """As in the paper, each policy has the instruction and the caption."""
+    if not isinstance(PRESETS[preset := job.settings.policy.preset].backbone, Compact):
+        raise UsageError(f"`eval vision` builds compact policies, and `{preset}` is pretrained: give another --preset")
+    variants = {name: {"vision": way, "texts": ["instruction", "caption"]} for name, (way, _) in _VISION.items()}
+    result, _ = _study(job, release, "vision", variants)
+    for task, (_, paper) in zip(result.tasks, _VISION.values(), strict=True):
+        task.paper = paper
+    return result
+
+
 def evaluate_scaling(job: Job, release: str | None, presets: list[str] | None) -> StudyResult:
-    """Compare sizes and shares of the data. The default is the compact presets up to the settings', at least two."""
+    """Compare sizes and shares of the data. The default is the plain sizes up to the settings', at least two."""
     own = job.settings.policy.preset
-    compact = [name for name, preset in PRESETS.items() if isinstance(preset.backbone, Compact)]
-    presets = presets or (compact[: max(compact.index(own) + 1, 2)] if own in compact else [own])
+    presets = presets or (_SIZES[: max(_SIZES.index(own) + 1, 2)] if own in _SIZES else [own])
     if unknown := [name for name in presets if name not in PRESETS]:
         raise UsageError(f"{unknown[0]!r} is none of the presets {', '.join(PRESETS)}")
     grid = [(preset, share) for preset in dict.fromkeys(presets) for share in _SHARES]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ...llm.spending import add_spending
 from ...schemas.errors import OmnijarvisError, UsageError
-from ...schemas.evaluations import SuiteResult
+from ...schemas.evaluations import OTHER_EVALUATIONS, SuiteResult
 from ...schemas.play import Episode, Suite, WorldName
 from ...schemas.stored import fingerprint
 from ...transforms.evaluation.page import render_evaluation
@@ -21,17 +21,21 @@ from ..play.models import PlayModels, policy_models
 from .distances import ClipEncoder, EncoderChoice, add_distances
 
 
-def evaluate_suite(
-    job: Job, name: str, options: SuiteOptions, reference: str | None, choice: EncoderChoice
-) -> SuiteResult:
+def load_suite(name: str, options: SuiteOptions) -> tuple[Suite, WorldName]:
+    """Read a built-in suite or a file, as the options change it, and return it with the world in which it is played."""
     path = BUILT_IN.get(name) or Path(name)
     if not path.is_file():
-        names = ", ".join(["tokenizer", "context", "scaling", "qa", "fsd", *BUILT_IN])
-        raise UsageError(f"{name!r} is neither a suite's file nor one of {names}")
+        raise UsageError(f"{name!r} is neither a suite's file nor one of {', '.join([*OTHER_EVALUATIONS, *BUILT_IN])}")
     suite = parse_suite(path.read_bytes(), str(path))
     baselines = suite.baselines if options.baselines is None else options.baselines
     suite = replace(suite, episodes=options.episodes or suite.episodes, baselines=baselines)
-    world, models = _world_of(suite, name, options.world), policy_models(job, options.policy)
+    return suite, _world_of(suite, name, options.world)
+
+
+def evaluate_suite(
+    job: Job, name: str, options: SuiteOptions, reference: str | None, choice: EncoderChoice
+) -> SuiteResult:
+    (suite, world), models = load_suite(name, options), policy_models(job, options.policy)
     if (suite.measure == "fsd") != bool(reference):
         problem = "takes no --reference" if reference else "is scored against your videos: give --reference"
         raise UsageError(f"{name} {problem}")
@@ -46,7 +50,7 @@ def evaluate_suite(
     own = played.pop(AGENT)
     by_task = episodes_by_task(suite, own)
     boards = {player: scoreboard(suite, theirs) for player, theirs in played.items()}
-    result = SuiteResult(suite=path.stem, measure=suite.measure, baselines=boards, **scoreboard(suite, own))
+    result = SuiteResult(suite=Path(name).stem, measure=suite.measure, baselines=boards, **scoreboard(suite, own))
     result.done, result.reused = done, len(episodes) - done
     if encoder:
         add_distances(result, encoder, by_task, references)

@@ -26,8 +26,10 @@ def moved(batch: T, device: torch.device) -> T:
     return batch if device.type == "cpu" else tree_map_only(Tensor, lambda x: x.to(device, non_blocking=True), batch)
 
 
-def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
-    return torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda")
+def mixed_precision(device: torch.device, *, on_cpu: bool = False) -> AbstractContextManager[Any]:
+    """Compute in bf16 on a GPU, or with `on_cpu` also on a processor that has instructions for it."""
+    has_bf16 = device.type == "cuda" or (on_cpu and torch.cpu.get_capabilities().get("avx512_bf16", False))
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bf16)
 
 
 @contextmanager

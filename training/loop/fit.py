@@ -92,7 +92,7 @@ def fit(
     with closing(loaded(passes, numbers, run.workers)) as batches:  # pyright: ignore[reportArgumentType]
         for step in range(start + 1, schedule.steps + 1):
             began, rate = time.monotonic(), learning_rate(schedule, step)
-            done = _step(trainee, forward, optimizer, batches, ranks, rate)
+            done = _step(trainee, forward, optimizer, batches, run, rate)
             due = ranks.leader and time.monotonic() - saved_at >= run.checkpoint_seconds
             loss, units, save = summed_over_ranks([done.loss / ranks.size, done.units, due], device)
             if not (done.finite and math.isfinite(loss)):
@@ -137,10 +137,10 @@ def _step(
     forward: Callable[[Counted], torch.Tensor],
     optimizer: torch.optim.AdamW,
     batches: Iterator[Sequence[Counted]],
-    ranks: Ranks,
+    run: Run,
     rate: float,
 ) -> _Step:
-    device, losses, began = device_of(trainee), [], time.monotonic()
+    device, ranks, losses, began = device_of(trainee), run.ranks, [], time.monotonic()
     passes = next(batches)
     waited, units = time.monotonic() - began, sum(batch.units() for batch in passes)
     # Each batch weighs by how much it scores, so that the step is that of one large batch. Processes are averaged.
@@ -148,7 +148,7 @@ def _step(
     for batch in passes:
         replicated = isinstance(trainee, nn.parallel.DistributedDataParallel)
         with trainee.no_sync() if replicated and batch is not passes[-1] else nullcontext():
-            with mixed_precision(device):
+            with mixed_precision(device, on_cpu=bool(run.schedule.bf16_on_cpu)):
                 losses.append(forward(moved(batch, device)) * (batch.scored() * ranks.size / scored))
             losses[-1].backward()
     norm = nn.utils.clip_grad_norm_([weight for group in optimizer.param_groups for weight in group["params"]], 1.0)

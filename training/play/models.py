@@ -26,7 +26,7 @@ from ...transforms.video.pictures import Pixels
 from ...workspace.job import Job
 from ...workspace.policies import StoredPolicy, find_policy
 from ...workspace.tokenizers import StoredTokenizer, require_tokenizer
-from ..loading import load_tokenizer, policy_for_play
+from ..loading import load_controller, load_tokenizer, policy_for_play
 from ..loop.schedules import cores
 from ..policy.model import Policy
 from ..tokenizer.model import BehaviorTokenizer
@@ -88,7 +88,10 @@ class PlayModels:
         orders, seed = assignment.player, assignment.seed
         if isinstance(orders, PolicyPlayer):
             recall = self._recall_for(assignment.world, orders.instruction) if orders.memory_writer else None
-            return Agent(self.policy, self.tokenizer, orders, seed, recall)
+            actor, words = self.tokenizer, self.policy.backbone.vocabulary
+            if orders.controller:
+                actor = load_controller(self.job.workspace, orders.controller, actor.shape, words)
+            return Agent(self.policy, actor, orders, seed, recall)
         if isinstance(orders, CodePlayer):
             return CodeFollower(self.tokenizer, orders.codes, seed)
         return RandomActor(assignment.world, seed)

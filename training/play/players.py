@@ -44,8 +44,8 @@ class Decoder(Player):
         self._tokenizer, self._rng, self._device = tokenizer, rng, device_of(tokenizer)
 
     @torch.inference_mode()
-    def follow(self, behavior: Sequence[int]) -> None:
-        self._code, self._cache = self._tokenizer.code(torch.tensor([behavior], device=self._device)), Cache()
+    def follow(self, behavior: Sequence[int], thought: str = "") -> None:
+        self._code, self._cache = self._tokenizer.code_of_plan(behavior, thought), Cache()
 
     @torch.inference_mode()
     def act(self, frame: Pixels) -> Action:
@@ -99,7 +99,7 @@ class Agent(Decoder):
         memory, context = self._context(step, len(cue) + limit + builder.after_thought, state)
         sampler = Sampler(self._policy, context + cue, self._orders.temperature, self._rng)
         thought = sampler.text(limit) if builder.thinks else ""
-        self.follow(code := sampler.code())
+        self.follow(code := sampler.code(), thought)
         self._past.append(_Thought(step, builder.step(Turn(observation, "", thought, code)), state))
         if not builder.layout.quests:
             return Plan(step, thought, code, memory)

@@ -59,7 +59,7 @@ class Policy(nn.Module):
         if batch.images:
             seen = self.backbone.encode_images(torch.cat([self._fitted(run) for run in batch.images]))
             vectors = vectors.index_copy(0, batch.image_positions, seen.to(vectors.dtype))
-        elif self.training:
+        elif self.training and self.backbone.image_tokens:
             # Every process must use every weight in every step, or the others wait for its gradients.
             blank = tokens.new_zeros(1, self.backbone.image_size, self.backbone.image_size, 3, dtype=torch.uint8)
             vectors = vectors + 0 * self.backbone.encode_images(blank).sum()

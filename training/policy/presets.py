@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ...schemas.policy import Compact, Pretrained
 from ...schemas.tokenizer import ImageEncoderConfig
 from ...schemas.training import Schedule
@@ -36,6 +38,12 @@ PRESETS = {
         Compact(_PATCHES[64], image_tokens=4, width=128, heads=4, layers=3, words=2048),
         max_tokens=1024,
         schedule=Schedule(steps=6000, batch_size=16, learning_rate=2e-3, weight_decay=0.1),
+        passes=8,
+    ),
+    "grid": Preset(
+        Compact(replace(_PATCHES[64], blocks=2), image_tokens=4, width=128, heads=4, layers=3, words=2048),
+        max_tokens=512,
+        schedule=Schedule(steps=10_000, batch_size=16, learning_rate=2e-3, weight_decay=0.1, bf16_on_cpu=True),
         passes=8,
     ),
     "base": Preset(

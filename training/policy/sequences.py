@@ -126,6 +126,8 @@ class SequenceBuilder:
         return "thought" in self.layout.texts
 
     def _seen(self, image: Pixels) -> Segment:
+        if not self.image_tokens:
+            return self._labels[_OBSERVATION]
         features = Segment([IMAGE] * self.image_tokens, [Role.CONTEXT] * self.image_tokens, [image])
         return self._labels[_OBSERVATION] + features
 

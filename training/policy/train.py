@@ -37,6 +37,8 @@ _SAMPLES_FOR_WORDS = 5000
 _SCORED_SAMPLES = 512
 # A short run scores fewer, so that validation does not take longer than the run.
 _SCORED_BATCHES = 4
+# So many tokens take about as much arithmetic as a small image encoder and its four.
+_PLAIN_PATCHES = 9
 
 
 class _Order(NamedTuple):
@@ -98,6 +100,10 @@ def _design(settings: PolicySettings, manifest: Manifest) -> Design:
         backbone = Pretrained(settings.pretrained or backbone.name, rank)
         folder = pretrained_folder(backbone)
         backbone = replace(backbone, revision=None if folder == Path(backbone.name) else folder.name)
+    elif settings.vision == "patches":
+        backbone = replace(backbone, image_tokens=_PLAIN_PATCHES, plain_patches=True)
+    elif settings.vision == "none":
+        backbone = replace(backbone, image_tokens=0)
     texts = tuple[CoreText, ...](kind for kind in CORE_TEXTS if kind in settings.texts)
     sequences = SequenceLayout(texts, settings.context_steps, preset.max_tokens, manifest.settings.by_goals)
     return Design(backbone, sequences, manifest.tokenizer)

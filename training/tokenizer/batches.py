@@ -12,7 +12,8 @@ from torch import Tensor
 from ...schemas.actions import BUTTONS
 from ...schemas.decoded_actions import camera_class
 from ...transforms.video.pictures import Pixels
-from ..loop.data_loading import shuffled
+from ..loop.data_loading import default_workers, shuffled
+from ..loop.schedules import launched_ranks
 
 _FRAMES_A_BATCH = 1024
 
@@ -80,9 +81,16 @@ class Trunks(NamedTuple):
 
     def passes(self, size: int, count: int, seed: int, number: int) -> list[Batch]:
         """Return the trunks of one batch of `size * count`, as `count` batches."""
-        return [self.drawn(size, seed, number * count + part) for part in range(count)]
+        return [self.batch(self.drawn(size, seed, number * count + part)) for part in range(count)]
 
-    def drawn(self, size: int, seed: int, number: int) -> Batch:
-        """Return batch `number` of endless epochs, each of which has an order of its own."""
+    def drawn(self, size: int, seed: int, number: int) -> list[int]:
+        """Return the trunks in batch `number` of endless epochs, each of which has an order of its own."""
         places = (divmod(place, self.total) for place in range(number * size, (number + 1) * size))
-        return self.batch([int(shuffled(self.total, seed, epoch)[place]) for epoch, place in places])
+        return [int(shuffled(self.total, seed, epoch)[place]) for epoch, place in places]
+
+
+def for_training(trunks: Trunks, examples: int, workers: int | None) -> tuple[Trunks, int]:
+    """Return the trunks as a run over so many `examples` should read them, and how many processes load them."""
+    decoded = trunks.total * trunks.length * trunks.image_size**2 * 3
+    workers = workers or default_workers(launched_ranks(), examples / trunks.total, decoded)
+    return trunks if workers else trunks.kept_in_memory(), workers

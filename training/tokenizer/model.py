@@ -1,6 +1,9 @@
 """Define the encoder, quantizer and policy decoder, after GROOT (Cai et al., 2023). They share an image encoder."""
 
+from collections.abc import Sequence
+
 import torch
+from msgspec.structs import replace
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -55,7 +58,7 @@ class BehaviorTokenizer(nn.Module):
         self.eyes = ImageEncoder(shape.vision)
         self.quantizer = quantizer_of(shape)
 
-        self.encoder_summary = grid_projection(shape.vision, width)
+        self.encoder_summary = grid_projection(replace(shape.vision, blocks=0), width)
         self.encoder = Transformer(width, shape.heads, shape.encoder_layers, shape.trunk_length)
         self.to_latent = nn.Sequential(nn.Linear(width, self.quantizer.latent_size, bias=False))
         if shape.standardised:
@@ -70,7 +73,13 @@ class BehaviorTokenizer(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         seen = self.encode_images(batch.frames)
-        code, penalty = self.encode(seen, batch.present)
+        return self.mean_loss(*self.encode(seen, batch.present), seen, batch)
+
+    def mean_loss(self, code: Tensor, penalty: Tensor, seen: Tensor, batch: Batch) -> Tensor:
+        if self.shape.swapped_codes and self.training:
+            # A policy's code is often wrong. So the decoder learns to go by the frames where a code does not fit them.
+            swapped = torch.rand(len(code), 1, device=code.device) < self.shape.swapped_codes
+            code = torch.where(swapped, code.detach().roll(1, 0), code)
         # The penalty counts for each tick too, so that the loss is one mean however a batch is divided.
         return (self.losses(code, seen, batch) + penalty * batch.present.sum(1)).sum() / batch.present.sum()
 
@@ -105,3 +114,7 @@ class BehaviorTokenizer(nn.Module):
     def code(self, tokens: Tensor) -> Tensor:
         assert not isinstance(self.quantizer, Gaussian)
         return self.quantizer.code(tokens)
+
+    def code_of_plan(self, behavior: Sequence[int], thought: str) -> Tensor:
+        """Return what the decoder is to follow, of all that a policy has written for one step."""
+        return self.code(torch.tensor([behavior], device=self.head.chain.device))

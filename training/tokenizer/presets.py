@@ -24,14 +24,16 @@ class Preset(NamedTuple):
     # Its steps are the most: a little data is learnt by heart long before, so `passes` ends the run sooner.
     schedule: Schedule
     passes: float
+    swapped_codes: float = 0
 
     def architecture(
         self, trunk_length: int, settings: TokenizerSettings, frame_size: int = FRAME_SIZE
     ) -> Architecture:
         sizes = (self.width, self.heads, self.encoder_layers, self.decoder_layers)
         stored = UNSET if frame_size == FRAME_SIZE else frame_size
+        swapped = self.swapped_codes or UNSET
         return Architecture(
-            trunk_length, settings.quantizer, settings.levels, self.vision, *sizes, self.standardised, stored
+            trunk_length, settings.quantizer, settings.levels, self.vision, *sizes, self.standardised, stored, swapped
         )
 
 
@@ -45,6 +47,12 @@ PRESETS = {
         ImageEncoderConfig("patches", image_size=64, grid=9, channels=32),
         width=128, heads=4, encoder_layers=1, decoder_layers=2, standardised=True,
         schedule=Schedule(steps=12_000, batch_size=24, learning_rate=2e-3, weight_decay=0.1), passes=14,
+    ),
+    "grid": Preset(
+        ImageEncoderConfig("patches", image_size=64, grid=9, channels=32, blocks=3),
+        width=128, heads=4, encoder_layers=1, decoder_layers=1, standardised=True, swapped_codes=0.3,
+        schedule=Schedule(steps=20_000, batch_size=32, learning_rate=2e-3, weight_decay=0.1, bf16_on_cpu=True),
+        passes=12,
     ),
     "base": Preset(
         ImageEncoderConfig("efficientnet_group_norm", image_size=128, grid=4, channels=128),

@@ -112,19 +112,15 @@ def _train(
     job: Job, data: list[Material], splits: tuple[Split, Split], shape: Architecture, schedule: Schedule, recipe: str
 ) -> TokenizerInfo:
     from ..loop.checkpoints import drop_checkpoint
-    from ..loop.data_loading import default_workers
     from ..loop.devices import seeded
     from ..weights import dump_weights
+    from .batches import for_training
     from .model import BehaviorTokenizer
     from .scoring import Score, score
 
     settings, ranks = job.settings.tokenizer, launched_ranks()
     trunks, held_out = (material.load(shape) for material in data)
-    epochs = schedule.steps * examples_a_step(schedule, ranks) / trunks.total
-    decoded = trunks.total * shape.trunk_length * shape.vision.image_size**2 * 3
-    workers = job.runner.workers or default_workers(ranks, epochs, decoded)
-    if not workers:
-        trunks = trunks.kept_in_memory()
+    trunks, workers = for_training(trunks, schedule.steps * examples_a_step(schedule, ranks), job.runner.workers)
     held_out, scores = held_out.kept_in_memory(), list[Score]()
     with seeded(settings.seed):
         model = BehaviorTokenizer(shape)

@@ -1,6 +1,6 @@
 """Turn a suite's result into a table of text, which the terminal and the page both show."""
 
-from ...schemas.evaluations import PlayedTask, Scoreboard, SuiteResult
+from ...schemas.evaluations import ComparisonResult, PlayedTask, Scoreboard, SuiteResult
 from .suite import MISINSTRUCTED, RANDOM
 
 _BASELINES = {RANDOM: "random", MISINSTRUCTED: "other instruction"}
@@ -22,6 +22,18 @@ def table_of(result: SuiteResult) -> list[list[str]]:
         "the paper": [_number(row.get("paper"), measure) for row in rows],
     }
     return [list(row) for row in zip(*([head, *cells] for head, cells in columns.items() if any(cells)), strict=True)]
+
+
+def comparison_table(result: ComparisonResult) -> list[list[str]]:
+    """Return the head, and a column for each contender. Groups and the mean have their intervals."""
+    columns = [["task", *(row.name for row in _rows(result.contenders[0]))]]
+    for contender in result.contenders:
+        cells = [_figure(row, result.measure) for row in _rows(contender)]
+        for number, row in enumerate(_rows(contender)):
+            if number >= len(contender.tasks) and (interval := _interval(row, result.measure)):
+                cells[number] += f" ({interval})"
+        columns.append([contender.name, *cells])
+    return [list(row) for row in zip(*columns, strict=True)]
 
 
 def _rows(board: Scoreboard) -> list[PlayedTask]:

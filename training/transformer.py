@@ -8,6 +8,16 @@ from torch.nn import functional
 Cache = list[tuple[Tensor, Tensor]]
 
 
+def _attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
+    """Without a `mask`, each position sees itself and those before it."""
+    if not (query.is_cpu and query.dtype == torch.bfloat16):
+        return functional.scaled_dot_product_attention(query, key, value, mask, is_causal=mask is None)
+    # On a processor, the fused kernel takes four times as long as this in bf16.
+    mask = torch.ones(key.shape[2], key.shape[2], dtype=torch.bool).tril() if mask is None else mask
+    hidden = query.new_zeros(mask.shape).masked_fill(~mask, -torch.inf)
+    return (query * query.shape[-1] ** -0.5 @ key.mT + hidden).softmax(-1) @ value
+
+
 class Block(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -24,7 +34,7 @@ class Block(nn.Module):
         query, key, value = self.attend(x).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         if past is not None:
             key, value = torch.cat([past[0], key], dim=2), torch.cat([past[1], value], dim=2)
-        seen = functional.scaled_dot_product_attention(query, key, value, mask, is_causal=mask is None)
+        seen = _attention(query, key, value, mask)
         x = x + self.merge(seen.transpose(1, 2).flatten(2))
         return x + self.think(x), (key, value)
 

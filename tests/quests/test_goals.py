@@ -9,6 +9,7 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from omnijarvis.schemas.settings import CorpusSettings
 from omnijarvis.schemas.trunks import Tally
@@ -249,3 +250,12 @@ def test_with_whole_quests_the_first_of_a_goal_is_pursued_from_an_empty_inventor
     assert "stone_pickaxe" in inventory_at_the_start()
     assert inventory_at_the_start(whole_quests=True) == {}
     assert goals_of(windows_of(DIAMONDS, whole_quests=True)) == goals_of(windows_of(DIAMONDS))
+
+
+def test_in_crafter_a_thought_may_name_the_ore_that_a_tool_is_made_of():
+    window = quest_for("iron_pickaxe", windows_of(DIAMONDS, window=1))[0]
+    window = replace(window, purpose=replace(window.purpose, game="crafter"))
+    for true in ("To craft an iron sword I need 1 coal, and I have none.", "I need 1 iron to craft an iron pickaxe."):
+        assert check_text(true, "thought", window) == []
+    for false in ("To craft an iron sword I need 2 coal.", "A wooden pickaxe is enough to mine iron."):
+        assert check_text(false, "thought", window)

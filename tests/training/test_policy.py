@@ -15,6 +15,7 @@ from omnijarvis.training.policy.presets import PRESETS
 from omnijarvis.training.policy.scoring import score
 from omnijarvis.training.policy.sequences import IMAGE, LABELS, Role, Turn
 from omnijarvis.training.policy.vocabulary import learn_words, own_vocabulary
+from omnijarvis.training.transformer import Transformer
 from omnijarvis.training.worlds.bridge import GameState
 from omnijarvis.transforms.video.pictures import as_observed
 from tests.training.test_tokenizer import tiny
@@ -179,3 +180,13 @@ def test_an_agent_that_thinks_often_sees_steps_that_are_a_trunk_apart_as_in_trai
     assert seen[3] == [6]
     assert seen[5] == [2, 10]
     assert seen[11] == [6, 14, 22]
+
+
+@pytest.mark.parametrize("visible", [None, torch.arange(9)[None] < 6])
+def test_attention_in_bf16_on_a_processor_agrees_with_that_in_float32(visible):
+    model, vectors = Transformer(16, 2, 1, 9), 3 * torch.randn(1, 9, 16)
+    # Attention is then most of what a block adds.
+    torch.nn.init.normal_(model.blocks[0].merge.weight)
+    with torch.autocast("cpu", torch.bfloat16):
+        rough = model(vectors, visible=visible)
+    assert torch.allclose(rough, model(vectors, visible=visible), atol=0.05)

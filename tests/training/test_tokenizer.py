@@ -176,3 +176,16 @@ def test_the_paper_preset_has_the_published_settings_and_groots_sizes():
     assert len(model.encoder.blocks) == 8
     assert len(model.decoder.blocks) == 4
     assert model.decoder.position.shape == (128, 1024)
+
+
+def test_codes_are_swapped_only_in_training(monkeypatch):
+    shape = PRESETS["tiny"]._replace(swapped_codes=0.3).architecture(2, TokenizerSettings())
+    model, followed = BehaviorTokenizer(shape), []
+    batch = Trunks.of([example_of(noise(2).numpy(), [0, 0], [0, 0], [0, 0])], 2).batch([0] * 400)
+    monkeypatch.setattr(model, "encode", lambda *_: (torch.arange(400.0)[:, None], torch.zeros(400)))
+    monkeypatch.setattr(model, "losses", lambda code, *_: followed.append(code[:, 0]) or code[:, 0])
+    model.train()(batch)
+    model.eval()(batch)
+    in_training, afterwards = (int((code != torch.arange(400)).sum()) for code in followed)
+    assert 95 < in_training < 145
+    assert afterwards == 0

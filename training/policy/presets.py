@@ -43,7 +43,7 @@ PRESETS = {
     "grid": Preset(
         Compact(replace(_PATCHES[64], blocks=2), image_tokens=4, width=128, heads=4, layers=3, words=2048),
         max_tokens=512,
-        schedule=Schedule(steps=10_000, batch_size=16, learning_rate=2e-3, weight_decay=0.1, bf16_on_cpu=True),
+        schedule=Schedule(steps=8000, batch_size=16, learning_rate=2e-3, weight_decay=0.1, bf16_on_cpu=True),
         passes=8,
     ),
     "base": Preset(

@@ -16,7 +16,7 @@ from .recipe_proof import Stock, is_true
 from .times import Time, Voice
 
 # Raise it when a text might get another verdict.
-VERSION = 6
+VERSION = 7
 
 
 def check_claims(

@@ -180,4 +180,8 @@ def _matching(pattern: str, names: Names) -> Names:
 
 def _can_mine(tools: Names, names: Names, stock: Stock, *, denied: bool = False) -> bool:
     ways = ways_to_get(names, stock.game)
+    # In Crafter an ore has its item's name, so "iron for an iron pickaxe" tells what a tool is made of.
+    recipes = (way for tool in tools for way in stock.game.ways("craft_item", tool) if stock.game.counters)
+    if any(names.intersection(slot.names) for way in recipes for slot in way.ingredients):
+        return True
     return not ways or any(not way.tools or tools.intersection(way.tools) for _, way in ways) != denied

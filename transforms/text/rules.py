@@ -8,7 +8,7 @@ from .kinds import Slot, check_text, collect_texts, kinds_for
 # Raise it when the same window would get other texts.
 VERSION = 3
 # This one covers what only windows that were cut by goal get, so that raising it leaves the others alone.
-QUEST_VERSION = 2
+QUEST_VERSION = 3
 
 
 def write_window(window: Window) -> WindowTexts:

@@ -20,7 +20,7 @@ from .base import TextKind, TextPrompt, purpose_of
 _NUMBER = rf"\d+|{'|'.join(NUMBER_WORDS)}"
 _OUT_OF = re.compile(rf"\b({_NUMBER}) (?:out )?of (?:the )?({_NUMBER})\b", re.IGNORECASE)
 _OPENINGS = ("I have {}", "I have {}", "so far I have {}", "I am carrying {}")
-_NOTHING = ("I have nothing for this yet.", "So far I have nothing that this takes.")
+_NOTHING = ("I have nothing for this yet.", "So far I have nothing for this.")
 
 
 def without_totals(text: str) -> str:

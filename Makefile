@@ -26,13 +26,13 @@ test-readers: $(READY) $(LEROBOT) $(LLAMA_FACTORY) $(MINESTUDIO)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt trl
 	$(BIN)/pytest -m readers
 
-tools: $(AIRFLOW) $(AIRFLOW_2) $(if $(shell command -v weed),,$(WEED))
+tools: $(AIRFLOW) $(if $(shell command -v weed),,$(WEED))
 
 test-services: $(READY) tools
 	$(BIN)/pyright --project airflow_dags
 	$(BIN)/pytest -m 'services and not slow' -n auto --maxprocesses 2 --dist loadfile --no-loadscope-reorder
 
-test-slow: $(READY) tools $(AZURITE)
+test-slow: $(READY) tools $(AIRFLOW_2) $(AZURITE)
 	$(BIN)/pytest -m slow -n auto --maxprocesses 2 --dist loadfile
 
 lint: $(READY)

@@ -148,7 +148,7 @@ def _fresh_readers():
                 child.wait()
 
 
-@pytest.fixture(params=["s3", "gcs", pytest.param("azure", marks=pytest.mark.slow)])
+@pytest.fixture(params=["s3", *(pytest.param(name, marks=pytest.mark.slow) for name in ("gcs", "azure"))])
 def cloud(request):
     return request.getfixturevalue(request.param)
 

@@ -93,7 +93,7 @@ class Airflow:
         ]
 
 
-@pytest.fixture(scope="module", params=[2, 3], ids="Airflow {}".format)
+@pytest.fixture(scope="module", params=[pytest.param(2, marks=pytest.mark.slow), 3], ids="Airflow {}".format)
 def airflow(tmp_path_factory, request):
     airflow = Airflow(tmp_path_factory.mktemp("airflow"), request.param)
     airflow("db", "migrate")

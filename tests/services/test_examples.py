@@ -28,6 +28,7 @@ from tests.test_docs import PAGES, ROOT, blocks
 NEEDS_MORE = re.compile(r"s3://|hf://|torchrun|--python|--mineclip")
 # Lines that set up something else.
 OTHER_PROGRAMS = re.compile(r"make|pip|export|vllm|llama-server|dask|airflow|python3|~/minestudio/bin/python")
+SLOW_PAGES = ("forms.md", "long-tasks.md")
 # What makes each command short.
 SHORTENED = {
     "demo --agent": ["--episodes=3", "--set=tokenizer.steps=2", "--set=policy.steps=2"],
@@ -69,8 +70,9 @@ def home(tmp_path, monkeypatch, trained, recordings, framed):
     Path("wiki/bread.md").write_text(
         "Bread is a food that is crafted from three wheat, and it restores five hunger points."
     )
-    Path("short.toml").write_text(re.sub(r"max_steps = \d+", "max_steps = 3", BUILT_IN["crafter"].read_text()))
-    monkeypatch.setitem(BUILT_IN, "crafter", tmp_path / "short.toml")
+    for suite in ("crafter", "crafter-long"):
+        Path(f"{suite}.toml").write_text(re.sub(r"max_steps = \d+", "max_steps = 3", BUILT_IN[suite].read_text()))
+        monkeypatch.setitem(BUILT_IN, suite, tmp_path / f"{suite}.toml")
     with FileServer() as mirror, LlmServer() as model:
         name, model.respond = f"data/10.0/{vpt_name(8)}", made_up_model
         mirror.files = {name + end: more.with_suffix(end).read_bytes() for end in (".mp4", ".jsonl")}
@@ -114,7 +116,7 @@ def write_other_forms(mirror):
 
 @pytest.mark.parametrize(
     "page",
-    [pytest.param(page, marks=[pytest.mark.slow] * (page.name == "forms.md")) for page in PAGES if examples_of(page)],
+    [pytest.param(page, marks=[pytest.mark.slow] * (page.name in SLOW_PAGES)) for page in PAGES if examples_of(page)],
     ids=lambda page: page.name,
 )
 def test_the_examples_run(page, home, capsys):

@@ -54,15 +54,16 @@ _DEMOS = {
         quests=False,
     ),
     "crafter-long": _Demo(
-        2000,
-        lambda _: 3,
+        3500,
+        lambda seed: 3 if seed % 3500 < 2000 else 1,
         {
             "ingest": {"trunk_length": 8},
-            "tokenizer": {"preset": "grid", "levels": [8, 6, 5]},
+            "tokenizer": {"preset": "grid", "levels": [5, 5, 5, 5, 5]},
             # Every life starts with the same moves, so near-duplicates are no copies here.
-            "corpus": {"window": 2, "whole_quests": True, "quests_per_goal": 600, "near_duplicates": False},
+            "corpus": {"window": 1, "whole_quests": True, "near_duplicates": False},
             "qa": {"pairs": 0},
-            "policy": {"preset": "grid", "context_steps": 2},
+            # With more steps a sample, `done` would always be on the last, and the policy would go by that.
+            "policy": {"preset": "grid", "context_steps": 1},
         },
         open_ended=True,
     ),

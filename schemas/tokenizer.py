@@ -43,6 +43,8 @@ class Architecture(msgspec.Struct, frozen=True):
     frame_size: int | msgspec.UnsetType = msgspec.UNSET
     # In training, this share of the trunks is decoded from another trunk's code.
     swapped_codes: float | msgspec.UnsetType = msgspec.UNSET
+    # In training, the code must also tell the trunk's events. That loss has this weight beside one tick's action.
+    event_weight: float | msgspec.UnsetType = msgspec.UNSET
 
     @property
     def stored_size(self) -> int:

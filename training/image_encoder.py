@@ -19,6 +19,7 @@ Norm = Callable[[int], nn.Module]
 class ImageEncoder(nn.Module):
     def __init__(self, config: ImageEncoderConfig) -> None:
         super().__init__()
+        self.config = config
         stride, channels = config.image_size // config.grid, config.channels
         if config.kind != "patches":
             norm = nn.BatchNorm2d if config.kind == "efficientnet" else functools.partial(nn.GroupNorm, _GROUPS)

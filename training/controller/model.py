@@ -32,7 +32,7 @@ class TextController(BehaviorTokenizer):
     def __init__(self, shape: Architecture, vocabulary: Vocabulary) -> None:
         # This makes the code as wide as the model.
         super().__init__(replace(shape, quantizer="gaussian"))
-        del self.encoder_summary, self.to_latent
+        del self.encoder_summary, self.to_latent, self.event_head
         self._vocabulary, self.embedding = vocabulary, nn.Embedding(vocabulary.size, shape.width)
         self.encoder = Transformer(shape.width, shape.heads, shape.encoder_layers, _MOST_TOKENS)
 

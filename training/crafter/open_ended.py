@@ -26,6 +26,7 @@ _WISHES = {
     "collect_coal": (1, 3), "collect_iron": (1, 6), "make_iron_pickaxe": (3, 9), "make_iron_sword": (2, 9),
     "collect_diamond": (2, 9),
 }  # fmt: skip
+_MODEST = ("collect_wood", "collect_drink", "eat_cow", "make_wood_sword", "make_wood_pickaxe")
 _AMOUNTS = {"collect_wood": (2, 6), "collect_drink": (1, 3)}
 # After each step of a search, it turns with this chance. After each wish, it strolls with the other.
 _WHIM, _DETOUR = 0.04, 0.5
@@ -44,9 +45,10 @@ class OpenEndedPlayer:
     def play(self, wishes: int) -> Iterator[str]:
         """Follow so many wishes that the dice pick. The caller takes each action before it asks for the next."""
         for _ in range(wishes):
-            wish = self._pick()
+            # A life of one wish has a modest one, and goes on a little, which shows what it is to leave off.
+            wish = self._pick(_MODEST if wishes == 1 else _WISHES)
             yield from self.fulfil(wish, self._rng.randint(*_AMOUNTS.get(wish, (1, 1))))
-            if self._rng.random() < _DETOUR:
+            if wishes == 1 or self._rng.random() < _DETOUR:
                 strolling = (self._defend() or self._wander() for _ in count())
                 yield from islice(strolling, self._rng.randint(*_STROLL))
 
@@ -61,11 +63,11 @@ class OpenEndedPlayer:
             self._stock = wood - _TOOL_WOOD * sum(bool(self._holds(tool)) for tool in {*_PICKAXE_FOR.values()})
             yield self._defend() or self._look_after_itself() or self._stock_up() or step(thing)
 
-    def _pick(self) -> str:
+    def _pick(self, choices: Collection[str]) -> str:
         # It wants no second tool of a kind, and no wooden sword once it can mine stone.
         needless = {f"make_{thing}" for thing, held in self._world.holdings.items() if held}
         needless |= {"make_wood_sword"} if self._holds("wood_pickaxe") else set()
-        wishes = [wish for wish in _WISHES if wish not in needless]
+        wishes = [wish for wish in choices if wish not in needless]
         return self._rng.choices(wishes, [_WISHES[wish][0] for wish in wishes])[0]
 
     def _defend(self) -> str | None:

@@ -20,6 +20,8 @@ class Preset(NamedTuple):
     passes: float
     # Too large to hold whole on each GPU, with its activations.
     large: bool = False
+    # Its image encoder starts as that of the tokenizer, which has seen every frame, if both are of one kind.
+    borrows_encoder: bool = False
 
 
 # The image encoders, by the size of their input.
@@ -43,8 +45,9 @@ PRESETS = {
     "grid": Preset(
         Compact(replace(_PATCHES[64], blocks=2), image_tokens=4, width=128, heads=4, layers=3, words=2048),
         max_tokens=512,
-        schedule=Schedule(steps=8000, batch_size=16, learning_rate=2e-3, weight_decay=0.1, bf16_on_cpu=True),
+        schedule=Schedule(steps=8000, batch_size=24, learning_rate=2e-3, weight_decay=0.1, bf16_on_cpu=True),
         passes=8,
+        borrows_encoder=True,
     ),
     "base": Preset(
         Compact(_PATCHES[128], image_tokens=4, width=256, heads=4, layers=4, words=8192),

@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from ...schemas.corpus import SPLITS, Manifest
@@ -19,8 +20,9 @@ from ...workspace import layout
 from ...workspace.job import Job
 from ...workspace.policies import WORDS, StoredPolicy, find_policy, policy_id, store_policy
 from ...workspace.releases import Release, open_release
-from ...workspace.tokenizers import own_tokenizer, stored_models
-from ..loading import load_policy, new_policy, pretrained_folder
+from ...workspace.tokenizers import StoredTokenizer, own_tokenizer, stored_models
+from ..image_encoder import ImageEncoder
+from ..loading import load_policy, load_tokenizer, new_policy, pretrained_folder
 from ..loop.checkpoints import drop_checkpoint
 from ..loop.data_loading import default_workers
 from ..loop.schedules import examples_a_step, launched_ranks, schedule_for
@@ -28,6 +30,7 @@ from ..runs import Split, exclusive, result_fields, splits_for, train
 from ..weights import dump_weights
 from .dataset import SampleReader, some_texts
 from .mixture import Mixture
+from .model import Policy
 from .presets import PRESETS, VERSION
 from .scoring import Score, sample_thoughts, score
 from .sequences import DONE, LABELS
@@ -123,6 +126,8 @@ def _train(job: Job, order: _Order) -> PolicyInfo:
         raise OmnijarvisError(f"{release.locate(layout.MANIFEST)} lists no interaction sample")
     words, large = _words(order, play, qa if settings.qa_weight else None), PRESETS[settings.preset].large
     policy = load_policy(start, recompute=large) if start else new_policy(design, words, settings.seed, recompute=large)
+    if PRESETS[settings.preset].borrows_encoder and not start:
+        _borrow_image_encoder(policy, own_tokenizer(release, manifest.tokenizer))
     parameters = sum(weight.numel() for weight in policy.parameters())
     reading = policy.builder, policy.backbone.image_size
 
@@ -171,6 +176,13 @@ def _train(job: Job, order: _Order) -> PolicyInfo:
         store_policy(job.workspace, info, weights, words, release)
         drop_checkpoint(job.workspace, layout.training(recipe))
     return info
+
+
+def _borrow_image_encoder(policy: Policy, tokenizer: StoredTokenizer) -> None:
+    config = replace(tokenizer.info.architecture.vision, blocks=UNSET)
+    for part in policy.modules():
+        if isinstance(part, ImageEncoder) and replace(part.config, blocks=UNSET) == config:
+            part.load_state_dict(load_tokenizer(tokenizer).eyes.state_dict())
 
 
 def _words(order: _Order, play: SampleReader, qa: SampleReader | None) -> bytes:

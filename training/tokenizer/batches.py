@@ -1,6 +1,7 @@
 """Turn trunks into tensors."""
 
 import functools
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,17 +12,21 @@ from torch import Tensor
 
 from ...schemas.actions import BUTTONS
 from ...schemas.decoded_actions import camera_class
+from ...schemas.trunks import Event
 from ...transforms.video.pictures import Pixels
 from ..loop.data_loading import default_workers, shuffled
 from ..loop.schedules import launched_ranks
 
 _FRAMES_A_BATCH = 1024
+# Events are counted in bins, by a hash of their names, so that no list of a game's events is needed.
+EVENT_BINS, MOST_EVENTS = 256, 4
 
 
 class Example(NamedTuple):
     frames: Tensor
     buttons: Tensor
     camera: Tensor
+    events: Tensor
 
 
 class Batch(NamedTuple):
@@ -31,6 +36,7 @@ class Batch(NamedTuple):
     buttons: Tensor
     camera: Tensor
     present: Tensor
+    events: Tensor
 
     def units(self) -> int:
         return int(self.present.sum())
@@ -39,9 +45,15 @@ class Batch(NamedTuple):
         return self.units()
 
 
-def example_of(frames: Pixels, buttons: ArrayLike, pitch: ArrayLike, yaw: ArrayLike) -> Example:
+def example_of(
+    frames: Pixels, buttons: ArrayLike, pitch: ArrayLike, yaw: ArrayLike, events: Sequence[Event] = ()
+) -> Example:
     pressed = (np.asarray(buttons)[:, None] >> np.arange(len(BUTTONS))) & 1
-    return Example(*map(torch.from_numpy, (frames, pressed.astype(np.float32), camera_class(pitch, yaw))))
+    counts = np.zeros(EVENT_BINS, np.uint8)
+    for event in events:
+        place = zlib.crc32(f"{event.kind}:{event.name}".encode()) % EVENT_BINS
+        counts[place] = min(int(counts[place]) + event.count, MOST_EVENTS)
+    return Example(*map(torch.from_numpy, (frames, pressed.astype(np.float32), camera_class(pitch, yaw), counts)))
 
 
 class Trunks(NamedTuple):
@@ -66,6 +78,7 @@ class Trunks(NamedTuple):
         # NumPy asks the system for huge pages, which torch does not.
         frames = torch.from_numpy(np.empty((*size, self.image_size, self.image_size, 3), np.uint8))
         buttons, camera, present = torch.zeros(*size, len(BUTTONS)), torch.zeros(size).long(), torch.zeros(size).bool()
+        events = torch.zeros(len(numbers), EVENT_BINS).long()
         for row, number in enumerate(numbers):
             example = self.load(number, frames[row].numpy())
             ticks = len(example.frames)
@@ -73,7 +86,8 @@ class Trunks(NamedTuple):
                 frames[row, :ticks] = example.frames
             frames[row, ticks:], present[row, :ticks] = 0, True
             buttons[row, :ticks], camera[row, :ticks] = example.buttons, example.camera
-        return Batch(frames, buttons, camera, present)
+            events[row] = example.events
+        return Batch(frames, buttons, camera, present, events)
 
     def batches(self, numbers: Sequence[int]) -> Iterator[Batch]:
         size = _FRAMES_A_BATCH // self.length

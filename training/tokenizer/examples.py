@@ -12,7 +12,7 @@ from ...schemas.actions import button_mask
 from ...schemas.arrow import TRUNKS
 from ...schemas.errors import DamagedError
 from ...schemas.tokenizer import Architecture
-from ...schemas.trunks import Span
+from ...schemas.trunks import Event, Span
 from ...transforms.corpus.archives import from_parquet
 from ...transforms.video.pictures import Pixels, strip_frames
 from ...workspace import layout
@@ -27,6 +27,7 @@ class _Row(msgspec.Struct):
     pitch: list[float]
     yaw: list[float]
     frames: Span
+    events: list[Event]
 
 
 def trunks_of(workspace: Store, recordings: Sequence[tuple[str, Sequence[int]]], shape: Architecture) -> Trunks:
@@ -44,7 +45,7 @@ def trunks_of(workspace: Store, recordings: Sequence[tuple[str, Sequence[int]]],
         for row in records_of(workspace, name, table_of(name)[at : at + 1], _Row):
             frames = read_frames(workspace, key, row.frames, shape.vision.image_size, into)
             if len(frames) == len(row.buttons) == len(row.pitch) == len(row.yaw) <= shape.trunk_length:
-                return example_of(frames, row.buttons, row.pitch, row.yaw)
+                return example_of(frames, row.buttons, row.pitch, row.yaw, row.events)
         raise DamagedError({workspace.locate(name): f"its trunk {at} is missing, or does not fit its frames"})
 
     return Trunks(starts[-1], shape.trunk_length, shape.vision.image_size, load)
@@ -57,8 +58,9 @@ def released_trunks(index: ShardIndex, shape: Architecture) -> Trunks:
         release, (shard, members) = index.release, index.locate(number)
         text, jpeg = read_members(release, shard, members)
         with reading_shard(release.folder.locate(shard.path)):
-            actions = parse_trunk(text, jpeg, release.manifest.tokenizer).actions
-            buttons, camera = [button_mask(tick.buttons) for tick in actions], [tick.camera for tick in actions]
-            return example_of(strip_frames(jpeg, shape.vision.image_size, into), buttons, *zip(*camera, strict=True))
+            trunk = parse_trunk(text, jpeg, release.manifest.tokenizer)
+            buttons = [button_mask(tick.buttons) for tick in trunk.actions]
+            pitch, yaw = zip(*(tick.camera for tick in trunk.actions), strict=True)
+            return example_of(strip_frames(jpeg, shape.vision.image_size, into), buttons, pitch, yaw, trunk.events)
 
     return Trunks(index.starts[-1], shape.trunk_length, shape.vision.image_size, load)

@@ -12,7 +12,7 @@ from ...schemas.decoded_actions import CAMERA_BINS, Action
 from ...schemas.tokenizer import Architecture
 from ..image_encoder import ImageEncoder, grid_projection
 from ..transformer import Cache, Transformer
-from .batches import Batch
+from .batches import EVENT_BINS, MOST_EVENTS, Batch
 from .quantizers import Gaussian, quantizer_of
 
 # A normal latent of this spread uses a dimension's levels about equally.
@@ -50,6 +50,21 @@ class ActionHead(nn.Module):
         return _CHAIN_GAIN * self.chain.triu(1)
 
 
+class EventHead(nn.Module):
+    """The decoder can read most deeds from the frames, so the actions alone leave a code little but the way to walk."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.counts = nn.Linear(width, (MOST_EVENTS + 1) * EVENT_BINS)
+        # Most events do not happen in most trunks.
+        nn.init.constant_(self.counts.bias[:EVENT_BINS], 8.0)
+
+    def forward(self, aim: Tensor, events: Tensor) -> Tensor:
+        """Return the negative log-likelihood of each trunk's counts of events."""
+        logits = self.counts(aim).unflatten(1, (-1, EVENT_BINS))
+        return functional.cross_entropy(logits, events, reduction="none").sum(1)
+
+
 class BehaviorTokenizer(nn.Module):
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
@@ -70,10 +85,14 @@ class BehaviorTokenizer(nn.Module):
         self.decoder_summary = grid_projection(shape.vision, width)
         self.decoder = Transformer(width, shape.heads, shape.decoder_layers, shape.trunk_length)
         self.head = ActionHead(width)
+        self.event_head = EventHead(width) if shape.event_weight else None
 
     def forward(self, batch: Batch) -> Tensor:
         seen = self.encode_images(batch.frames)
-        return self.mean_loss(*self.encode(seen, batch.present), seen, batch)
+        code, penalty = self.encode(seen, batch.present)
+        if self.event_head and self.shape.event_weight:
+            penalty = penalty + self.shape.event_weight * self.event_head(self.from_code(code), batch.events)
+        return self.mean_loss(code, penalty, seen, batch)
 
     def mean_loss(self, code: Tensor, penalty: Tensor, seen: Tensor, batch: Batch) -> Tensor:
         if self.shape.swapped_codes and self.training:

@@ -25,15 +25,16 @@ class Preset(NamedTuple):
     schedule: Schedule
     passes: float
     swapped_codes: float = 0
+    event_weight: float = 0
 
     def architecture(
         self, trunk_length: int, settings: TokenizerSettings, frame_size: int = FRAME_SIZE
     ) -> Architecture:
         sizes = (self.width, self.heads, self.encoder_layers, self.decoder_layers)
         stored = UNSET if frame_size == FRAME_SIZE else frame_size
-        swapped = self.swapped_codes or UNSET
+        aids = (self.swapped_codes or UNSET, self.event_weight or UNSET)
         return Architecture(
-            trunk_length, settings.quantizer, settings.levels, self.vision, *sizes, self.standardised, stored, swapped
+            trunk_length, settings.quantizer, settings.levels, self.vision, *sizes, self.standardised, stored, *aids
         )
 
 
@@ -50,9 +51,9 @@ PRESETS = {
     ),
     "grid": Preset(
         ImageEncoderConfig("patches", image_size=64, grid=9, channels=32, blocks=3),
-        width=128, heads=4, encoder_layers=1, decoder_layers=1, standardised=True, swapped_codes=0.3,
+        width=128, heads=4, encoder_layers=1, decoder_layers=1, standardised=True, swapped_codes=0.1, event_weight=0.4,
         schedule=Schedule(steps=20_000, batch_size=32, learning_rate=2e-3, weight_decay=0.1, bf16_on_cpu=True),
-        passes=12,
+        passes=10,
     ),
     "base": Preset(
         ImageEncoderConfig("efficientnet_group_norm", image_size=128, grid=4, channels=128),

@@ -61,7 +61,8 @@ def behavior_tokens(model: BehaviorTokenizer, trunks: Trunks) -> list[list[int]]
 
 def code_of_clip(model: BehaviorTokenizer, frames: Pixels) -> list[int]:
     """Return the code of up to a trunk's length of frames at the model's size. The encoder ignores actions."""
-    example = example_of(frames, *np.zeros((3, len(frames)), int))
+    nothing = np.zeros(len(frames), int)
+    example = example_of(frames, nothing, nothing, nothing)
     with deterministic(threads=1):
         return behavior_tokens(model, Trunks.of([example], model.shape.trunk_length))[0]
 

@@ -64,6 +64,8 @@ _DEMOS = {
             "qa": {"pairs": 0},
             # With more steps a sample, `done` would always be on the last, and the policy would go by that.
             "policy": {"preset": "grid", "context_steps": 1},
+            # To stop at an exact count, it must think again before the last tree.
+            "play": {"think_every": 2, "temperature": 0.7, "confirm_done": True},
         },
         open_ended=True,
     ),

@@ -39,7 +39,7 @@ class Task(Section, frozen=True):
     exactly: bool | UnsetType = UNSET
     # Whether it is a success only if the agent ends the episode by saying that it is done.
     must_stop: bool | UnsetType = UNSET
-    # The name of the task whose instruction the baseline gets. By default it gets all the others' in turn.
+    # The name of the task whose instruction the baseline gets.
     rival: str | UnsetType = UNSET
 
     def __post_init__(self) -> None:
@@ -85,6 +85,8 @@ class PolicyPlayer(msgspec.Struct, frozen=True, tag="policy", tag_field="kind"):
     context_spacing: int | UnsetType = UNSET
     # Whether the episode ends when the policy says that it is done.
     stops_when_done: bool | UnsetType = UNSET
+    # Whether it then ends only if the trunk that was played had the events of the code.
+    confirms_done: bool | UnsetType = UNSET
     # The id of a text controller, which acts on the thoughts in place of the decoder on the codes.
     controller: str | UnsetType = UNSET
 

@@ -114,6 +114,7 @@ class PlaySettings(Section, frozen=True):
     temperature: Annotated[float, Meta(ge=0, le=10)] = 1.0
     rewrite_memory: bool = False
     stop_when_done: bool = False
+    confirm_done: bool = False
     reset_timeout_s: Seconds = 900.0
     step_timeout_s: Seconds = 60.0
 

@@ -166,6 +166,8 @@ def test_in_play_the_memory_is_the_one_that_the_corpus_has():
         (MINECRAFT, "Get me 3 diamonds.", ("mine_block", "diamond_ore", 3)),
         (MINECRAFT, "Could you place a furnace?", ("use_item", "furnace", 1)),
         (CRAFTER, "Collect five pieces of wood.", ("mine_block", "tree", 5)),
+        (CRAFTER, "Chop down six trees.", ("mine_block", "tree", 6)),
+        (CRAFTER, "Drink some water.", ("custom", "drink_water", 1)),
         (CRAFTER, "Hunt a cow.", ("kill_entity", "cow", 1)),
         (CRAFTER, "Have a look around.", ("", "", 0)),
     ],

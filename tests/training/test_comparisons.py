@@ -24,6 +24,8 @@ tasks = [{ name = "sapling", instruction = "Dig.", item = "sapling", max_steps =
 def demo(tmp_path_factory):
     workspace = tmp_path_factory.mktemp("long")
     sizes = ("--set=tokenizer.steps=30", "--set=policy.steps=3", "--set=corpus.validation_share=0.3")
+    # An untrained policy's thoughts are long.
+    sizes += ("--set=play.think_every=8", "--set=play.temperature=1")
     result = omnijarvis("demo", "--agent", "--for=crafter-long", "--episodes=6", "-w", workspace, "--workers=1", *sizes)
     return workspace, result
 
@@ -110,3 +112,12 @@ def test_the_second_round_learns_from_successes_in_other_worlds_than_it_is_score
     learnt_from = {sample["json"]["recording"].split("-")[2] for sample in samples_of(release)}
     assert learnt_from == {own["id"] for own in practice if own["outcome"] == "success"}
     assert 0 < len(learnt_from) < len(practice)
+
+
+def test_the_policy_starts_from_the_tokenizers_image_encoder(demo):
+    stages = demo[1]["stages"]
+    policy, tokenizer = (
+        load_file(Path(stages[name]["checkpoint"], "model.safetensors")) for name in ("train_policy", "train_tokenizer")
+    )
+    # Three steps move no weight by more than the sum of their learning rates.
+    assert abs(policy["backbone.eyes.0.body.0.weight"] - tokenizer["eyes.body.0.weight"]).max() < 0.006

@@ -9,6 +9,7 @@ from omnijarvis.schemas.errors import UsageError
 from omnijarvis.schemas.play import PolicyPlayer
 from omnijarvis.training.play.episodes import play_episode
 from omnijarvis.training.worlds.bridge import GameState
+from omnijarvis.transforms.evaluation.scoreboard import scoreboard
 from omnijarvis.transforms.evaluation.suite import BUILT_IN, assignments_of, parse_suite
 
 SUITE = parse_suite(BUILT_IN["crafter-long"].read_bytes(), "crafter-long")
@@ -77,7 +78,7 @@ def test_no_play_succeeds_in_both_tasks_of_a_pair():
 
 
 def test_the_baseline_has_the_rivals_instruction_in_the_same_world_and_may_stop_too():
-    pairs = zip(ROUNDS["agent"], ROUNDS["other_instruction"], strict=True)
+    pairs = zip((own for own in ROUNDS["agent"] if own.task.rival), ROUNDS["other_instruction"], strict=True)
     misled = [(own, other) for own, other in pairs if own.task.name == "exactly three wood"]
     assert len(misled) == 30
     assert {other.player.instruction for _, other in misled} == {"Chop six trees."}
@@ -96,3 +97,11 @@ def test_a_task_that_could_not_be_judged_is_refused(fields, words):
     text = f'game = "crafter"\nmax_steps = 5\ntasks = [{{ name = "a", instruction = "Go.", {fields} }}]'
     with pytest.raises(UsageError, match=words):
         parse_suite(text.encode(), "suite.toml")
+
+
+def test_a_baseline_that_plays_only_the_pairs_has_no_mean_over_all_tasks():
+    script = Script([], stops=True)
+    episodes = [play_episode("id", own, script, script, lambda *_: None) for own in ROUNDS["other_instruction"]]
+    board = scoreboard(SUITE, episodes)
+    assert [(group.name, group.success_rate) for group in board.groups] == [("long", None), ("exclusive", 0)]
+    assert board.overall.success_rate is None

@@ -170,3 +170,7 @@ def test_what_cannot_work_is_refused(trained, words, message):
     outcome = attempt(*words, "-w", trained)
     assert outcome.status == 2, outcome.err
     assert message in outcome.err
+
+
+def test_codes_that_tell_no_events_cannot_confirm_that_a_task_is_done(trained):
+    assert "--preset grid" in attempt("play", "Dig.", "-w", trained, "--set=play.confirm_done=true").err

@@ -25,10 +25,11 @@ DARK, LIGHT = (np.full((32, 32, 3), shade, np.uint8) for shade in (20, 220))
 TURNS = [Turn(DARK, "It is dark.", "I dig.", [0, 1, 2, 3, 4]), Turn(LIGHT, "It is light.", "I chop.", [7, 7, 7, 5, 0])]
 
 
-def new_policy(texts=("instruction", "memory", "thought"), max_steps=8, max_tokens=256):
+def new_policy(texts=("instruction", "memory", "thought"), max_steps=8, max_tokens=256, quests=False):
     vocabulary = own_vocabulary(learn_words([*LABELS, " I dig. I chop. Get wood."], 400), LEVELS)
     return Policy(
-        CompactBackbone(PRESETS["tiny"].backbone, vocabulary, max_tokens), SequenceLayout(texts, max_steps, max_tokens)
+        CompactBackbone(PRESETS["tiny"].backbone, vocabulary, max_tokens),
+        SequenceLayout(texts, max_steps, max_tokens, quests),
     ).eval()
 
 
@@ -190,3 +191,31 @@ def test_attention_in_bf16_on_a_processor_agrees_with_that_in_float32(visible):
     with torch.autocast("cpu", torch.bfloat16):
         rough = model(vectors, visible=visible)
     assert torch.allclose(rough, model(vectors, visible=visible), atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("promised", "seen", "end"),
+    [
+        ([2, 0], [[2, 1]], 12),
+        # It has chopped one tree of two, and so tries again.
+        ([2, 0], [[1, 1], [2, 0]], 24),
+        # A code that promises nothing cannot finish a task.
+        ([0, 0], [[1, 1]] * 3, None),
+    ],
+)
+def test_an_agent_that_confirms_stops_only_after_a_trunk_with_the_events_of_its_code(monkeypatch, promised, seen, end):
+    policy, tokenizer, readings = new_policy(max_steps=1, quests=True), tiny(), iter(seen)
+    monkeypatch.setattr(Sampler, "text", lambda *_: "I chop.")
+    monkeypatch.setattr(Sampler, "done", lambda _: True)
+    monkeypatch.setattr(tokenizer, "events", lambda _: torch.tensor([promised, next(readings)]))
+    orders = PolicyPlayer("", "", "Get wood.", 5, 1, None, stops_when_done=True, confirms_done=True)
+    agent, plans = Agent(policy, tokenizer, orders, 0, None), []
+    for step in range(36):
+        if agent.has_finished(step):
+            break
+        plans += filter(None, [agent.plan(step, GameState(DARK, {}, {}, False, False, None))])
+        agent.act(DARK)
+    else:
+        step = None
+    assert step == end
+    assert [plan.step for plan in plans] == list(range(0, end or 36, 12))

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from omnijarvis.schemas.actions import BIT, BUTTONS
 from omnijarvis.schemas.decoded_actions import Action, camera_class, minerl_action
 from omnijarvis.schemas.settings import TokenizerSettings
+from omnijarvis.schemas.trunks import Event
 from omnijarvis.training.image_encoder import ImageEncoder, efficientnet
 from omnijarvis.training.tokenizer.batches import Trunks, example_of
 from omnijarvis.training.tokenizer.model import ActionHead, BehaviorTokenizer
@@ -189,3 +190,15 @@ def test_codes_are_swapped_only_in_training(monkeypatch):
     in_training, afterwards = (int((code != torch.arange(400)).sum()) for code in followed)
     assert 95 < in_training < 145
     assert afterwards == 0
+
+
+def test_with_an_event_weight_a_code_tells_an_event_that_no_action_shows(train):
+    model = BehaviorTokenizer(PRESETS["tiny"]._replace(event_weight=1).architecture(2, TokenizerSettings()))
+    clips, events = noise(3, 2).numpy(), [[], [Event(0, "mine_block", "tree", 1)] * 2, [Event(1, "drop", "wood", 9)]]
+    trunks = Trunks.of(
+        [example_of(clip, [0, 0], [0, 0], [0, 0], own) for clip, own in zip(clips, events, strict=True)], 2
+    )
+    train(model, lambda _: trunks.batch([0, 1, 2]), steps=80, rate=1e-2)
+    told = model.events(torch.tensor(behavior_tokens(model, trunks)))
+    # A count is told up to four.
+    assert [counts[counts > 0].tolist() for counts in told] == [[], [2], [4]]

@@ -4,6 +4,7 @@ from fnmatch import filter as matching
 import minecraft_data
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from scipy import linalg, stats
 
 from omnijarvis.schemas.errors import OmnijarvisError
@@ -95,7 +96,8 @@ def board_of(suite, results):
 
 
 def test_a_crash_is_no_failure_and_each_task_weighs_the_same():
-    board = board_of(SUITES["programmatic"], {"planks": [1, 1, 1, 0, None], "stick": [0], "bread": [None]})
+    results, suite = {"planks": [1, 1, 1, 0, None], "stick": [0], "bread": [None]}, SUITES["programmatic"]
+    board = board_of(replace(suite, tasks=[task for task in suite.tasks if task.name in results]), results)
     interval = stats.binomtest(3, 4).proportion_ci(method="wilson")
     assert board["tasks"][0] == {
         "name": "planks",

@@ -79,6 +79,11 @@ class PlayModels:
 
     def told(self, instruction: str) -> PolicyPlayer:
         settings = self.job.settings
+        if settings.play.confirm_done and not self.tokenizer_info.architecture.event_weight:
+            raise UsageError(
+                f"play.confirm_done needs codes that tell their events, and those of {self.tokenizer_info.id} "
+                "do not: train a tokenizer with `--preset grid`, or add --set play.confirm_done=false"
+            )
         writer = f"{settings.llm.model}/{writer_id(settings)}" if self.asks_a_model else RULES
         return orders_for(
             self.policy_info, instruction, settings.play, writer if settings.play.rewrite_memory else None
@@ -88,10 +93,9 @@ class PlayModels:
         orders, seed = assignment.player, assignment.seed
         if isinstance(orders, PolicyPlayer):
             recall = self._recall_for(assignment.world, orders.instruction) if orders.memory_writer else None
-            actor, words = self.tokenizer, self.policy.backbone.vocabulary
-            if orders.controller:
-                actor = load_controller(self.job.workspace, orders.controller, actor.shape, words)
-            return Agent(self.policy, actor, orders, seed, recall)
+            shape, words = self.tokenizer.shape, self.policy.backbone.vocabulary
+            controller = orders.controller and load_controller(self.job.workspace, orders.controller, shape, words)
+            return Agent(self.policy, self.tokenizer, orders, seed, recall, controller or None)
         if isinstance(orders, CodePlayer):
             return CodeFollower(self.tokenizer, orders.codes, seed)
         return RandomActor(assignment.world, seed)
@@ -143,7 +147,8 @@ def orders_for(info: PolicyInfo, instruction: str, settings: PlaySettings, memor
     if settings.stop_when_done and not info.design.layout.quests:
         raise UsageError(f"policy {info.id} cannot say that it is done: train it on a corpus from --recipe quests")
     stops = settings.stop_when_done or msgspec.UNSET
-    return PolicyPlayer(info.id, tokenizer.id, instruction, every, settings.temperature, memory_writer, spacing, stops)
+    orders = (every, settings.temperature, memory_writer, spacing, stops, settings.confirm_done or msgspec.UNSET)
+    return PolicyPlayer(info.id, tokenizer.id, instruction, *orders)
 
 
 def threads_for(info: PolicyInfo) -> int:

@@ -17,6 +17,7 @@ from ..policy.generation import Sampler
 from ..policy.model import Policy
 from ..policy.sequences import Segment, Turn
 from ..tokenizer.model import BehaviorTokenizer
+from ..tokenizer.scoring import came_true
 from ..transformer import Cache
 from ..worlds.bridge import GameState
 from ..worlds.games import random_action
@@ -80,10 +81,20 @@ class Agent(Decoder):
     """An agent may think more often than once a trunk. Its context still has one step a trunk, as samples do."""
 
     def __init__(
-        self, policy: Policy, tokenizer: BehaviorTokenizer, orders: PolicyPlayer, seed: int, recall: Recall | None
+        self,
+        policy: Policy,
+        tokenizer: BehaviorTokenizer,
+        orders: PolicyPlayer,
+        seed: int,
+        recall: Recall | None,
+        controller: BehaviorTokenizer | None = None,
     ) -> None:
-        super().__init__(tokenizer, torch.Generator().manual_seed(seed))
-        self._policy, self._orders, self._recall = policy, orders, recall
+        """A `controller` acts in place of the tokenizer's decoder."""
+        super().__init__(controller or tokenizer, torch.Generator().manual_seed(seed))
+        self._policy, self._encoder, self._orders, self._recall = policy, tokenizer, orders, recall
+        # The code that is to finish the task, and the frames that have been seen under it.
+        self._last_code, self._last_frames = list[int](), list[Pixels]()
+        self._next_thought = 0
         self._spacing = orders.context_spacing or orders.think_every
         reach = policy.builder.layout.max_steps * self._spacing // orders.think_every + 1
         self._past, self._last_step = deque[_Thought](maxlen=reach), math.inf
@@ -91,9 +102,19 @@ class Agent(Decoder):
     def has_finished(self, step: int) -> bool:
         return step >= self._last_step
 
+    def act(self, frame: Pixels) -> Action:
+        if self._orders.confirms_done and self._last_step < math.inf:
+            self._last_frames.append(frame)
+            shape = self._encoder.shape
+            is_whole = len(self._last_frames) == shape.trunk_length
+            if is_whole and not came_true(self._encoder, self._last_code, as_stored(self._last_frames, shape)):
+                self._last_step = math.inf
+        return super().act(frame)
+
     def plan(self, step: int, state: GameState) -> Plan | None:
-        if step % self._orders.think_every or self._last_step < math.inf:
+        if step < self._next_thought or self._last_step < math.inf:
             return None
+        self._next_thought = step + self._orders.think_every
         builder, observation = self._policy.builder, as_observed(state.frame, self._policy.backbone.image_size)
         cue, limit = builder.cue(observation), min(builder.text_limit, _LONGEST_THOUGHT)
         memory, context = self._context(step, len(cue) + limit + builder.after_thought, state)
@@ -105,7 +126,7 @@ class Agent(Decoder):
             return Plan(step, thought, code, memory)
         if (done := sampler.done()) and self._orders.stops_when_done:
             # In the corpus, the goal is reached at some time within the step that is done.
-            self._last_step = step + self._tokenizer.shape.trunk_length
+            self._last_step, self._last_code, self._last_frames = step + self._tokenizer.shape.trunk_length, code, []
         return Plan(step, thought, code, memory, done)
 
     def _context(self, step: int, tokens: int, now: GameState) -> tuple[str, Segment]:

@@ -61,8 +61,10 @@ class EventHead(nn.Module):
 
     def forward(self, aim: Tensor, events: Tensor) -> Tensor:
         """Return the negative log-likelihood of each trunk's counts of events."""
-        logits = self.counts(aim).unflatten(1, (-1, EVENT_BINS))
-        return functional.cross_entropy(logits, events, reduction="none").sum(1)
+        return functional.cross_entropy(self.logits(aim), events, reduction="none").sum(1)
+
+    def logits(self, aim: Tensor) -> Tensor:
+        return self.counts(aim).unflatten(1, (-1, EVENT_BINS))
 
 
 class BehaviorTokenizer(nn.Module):
@@ -133,6 +135,11 @@ class BehaviorTokenizer(nn.Module):
     def code(self, tokens: Tensor) -> Tensor:
         assert not isinstance(self.quantizer, Gaussian)
         return self.quantizer.code(tokens)
+
+    def events(self, tokens: Tensor) -> Tensor:
+        """Return the likeliest count in each bin of events, for each code's tokens."""
+        assert self.event_head
+        return self.event_head.logits(self.from_code(self.code(tokens))).argmax(1)
 
     def code_of_plan(self, behavior: Sequence[int], thought: str) -> Tensor:
         """Return what the decoder is to follow, of all that a policy has written for one step."""

@@ -67,6 +67,13 @@ def code_of_clip(model: BehaviorTokenizer, frames: Pixels) -> list[int]:
         return behavior_tokens(model, Trunks.of([example], model.shape.trunk_length))[0]
 
 
+@torch.no_grad()
+def came_true(model: BehaviorTokenizer, behavior: Sequence[int], frames: Pixels) -> bool:
+    """Tell whether a code promised events, and the code of the `frames` has them all."""
+    promised, seen = model.events(torch.tensor([behavior, code_of_clip(model, frames)], device=device_of(model)))
+    return bool(promised.any() and (seen >= promised).all())
+
+
 def _codes(model: BehaviorTokenizer, trunks: Trunks, numbers: Sequence[int]) -> Tensor:
     batches = (moved(batch, device_of(model)) for batch in trunks.batches(numbers))
     return torch.cat([model.encode(model.encode_images(batch.frames), batch.present)[0] for batch in batches])

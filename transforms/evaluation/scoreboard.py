@@ -48,6 +48,8 @@ def _task(name: str, episodes: Sequence[Episode], *, rewarded: bool) -> PlayedTa
 def _mean(name: str, tasks: Sequence[PlayedTask]) -> PlayedTask:
     """Average tasks, each with the same weight. The interval is that of all their episodes together."""
     rates = [task.success_rate for task in tasks if task.success_rate is not None]
+    # A baseline that has not played all of them has no mean that could stand beside the agent's.
+    rates = rates if all(task.episodes for task in tasks) else []
     row = task_row(name, *(sum(task[key] for task in tasks) for key in ("episodes", "successes", "crashes")))
     return PlayedTask(**row, success_rate=round(statistics.fmean(rates), 4) if rates else None)
 

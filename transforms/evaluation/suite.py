@@ -39,10 +39,14 @@ def world_seed(task: str, number: int) -> int:
 
 
 def assignments_of(suite: Suite, world: WorldName, told: Callable[[str], PolicyPlayer]) -> dict[str, list[Assignment]]:
-    """Return each player's episodes. Baselines get the agent's worlds, and the other tasks' instructions in turn."""
+    """Return each player's episodes. Baselines get the agent's worlds.
+
+    One of them gets the other tasks' instructions in turn, or in a suite that names rivals only those.
+    """
     rounds: dict[str, list[Assignment]] = {}
+    has_rivals = any(task.rival for task in suite.tasks)
     for task in suite.tasks:
-        rivals = [other for other in suite.tasks if other.name == task.rival] or suite.tasks
+        rivals = [other for other in suite.tasks if other.name == task.rival or not has_rivals]
         others = [other.instruction for other in rivals if other.instruction != task.instruction]
         # Where going on can still spoil a success, the episode must go on.
         ends_at_success = suite.measure == "success" and not (task.must_stop or task.exactly)

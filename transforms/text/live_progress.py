@@ -1,5 +1,6 @@
 """Present an agent's state as the part of a quest, so that its memory in play is written as the corpus writes it."""
 
+import re
 from collections import Counter
 
 from msgspec.structs import replace
@@ -17,7 +18,11 @@ from ..quests.seams import DEATHS, counters_of
 
 def goal_in(game: Game, instruction: str) -> Tally:
     """Return the goal that an instruction names last, or NO_GOAL if it names none of the game's."""
-    for claim in reversed(read(instruction, "command").claims):
+    # In Minecraft a number of trees is no count of anything. In Crafter each is one piece of wood.
+    words = re.sub(r"(?i)\btrees\b", "wood", instruction) if game.goal_rule("mine_block", "tree") else instruction
+    for claim in reversed(read(words, "command").claims):
+        if not claim.denied and game.goal_rule("custom", claim.relation):
+            return Tally("custom", claim.relation, 1)
         if claim.thing is None or claim.denied or claim.relation in ("known", "use", "screen"):
             continue
         counters = counters_for(claim.relation, claim.thing.names)

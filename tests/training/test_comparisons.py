@@ -85,6 +85,12 @@ def test_quests_and_windows_of_the_same_play_get_as_many_steps_and_the_workspace
     assert list(contenders) == ["quests, seed 0", "quests, seed 1", "windows, seed 0", "windows, seed 1"]
     assert len({own["policy"] for own in contenders.values()}) == 4
     assert {own["steps"] for own in contenders.values()} == {2}
+
+    def tokens_seen(name):
+        recipe = json.loads((long / "policies" / contenders[name]["policy"] / "config.json").read_bytes())["recipe"]
+        return json.loads((long / "training" / recipe / "metrics.jsonl").read_text().splitlines()[-1])["units"]
+
+    assert 0.5 < tokens_seen("windows, seed 0") / tokens_seen("quests, seed 0") < 2
     quests, windows = (
         [own["json"] for own in samples_of(long / "releases" / contenders[f"{cut}, seed 0"]["release"])]
         for cut in ("quests", "windows")
@@ -96,6 +102,7 @@ def test_quests_and_windows_of_the_same_play_get_as_many_steps_and_the_workspace
     assert play_in(quests) == play_in(windows)
     assert all("goal" in sample for sample in quests)
     assert not any("goal" in sample for sample in windows)
+    assert [max(len(sample["steps"]) for sample in samples) for samples in (quests, windows)] == [1, 8]
     assert (long / "pack.json").read_bytes() == pack
     assert omnijarvis("run", "-w", long)["stages"]["pack"]["done"] == 0
 

@@ -78,12 +78,18 @@ class Arena:
 
 
 def evaluate_cuts(job: Job, arena: Arena, corpora: Corpora, seeds: int) -> ComparisonResult:
-    """Train on the same play and tokens as quests and as windows, for the same number of steps."""
-    steps, contenders = job.settings.policy.steps, list[Contender]()
-    for name, cut in (("quests", "goals"), ("windows", "windows")):
-        release = corpora.on_the_side(_changed(job, "corpus", cut=cut))
-        for seed in range(job.settings.policy.seed, job.settings.policy.seed + seeds):
-            policy = _trained(_changed(job, "policy", steps=steps, seed=seed), release)
+    """Train on the same play and tokens as quests and as windows, for as many steps of about as many trunks."""
+    settings, contenders = job.settings.policy, list[Contender]()
+    # A quest's instruction reaches beyond its sample. A window's does not, so short windows would be no fair rival.
+    window = max(job.settings.corpus.window, Settings().corpus.window)
+    cuts = {"quests": {"cut": "goals"}, "windows": {"cut": "windows", "window": window}}
+    releases = {name: corpora.on_the_side(_changed(job, "corpus", **cut)) for name, cut in cuts.items()}
+    samples = settings.batch_size or PRESETS[settings.preset].schedule.batch_size
+    steps, trunks = settings.steps, samples * _trunks_a_sample(releases["quests"])
+    for name, release in releases.items():
+        batch_size = max(round(trunks / _trunks_a_sample(release)), 1)
+        for seed in range(settings.seed, settings.seed + seeds):
+            policy = _trained(_changed(job, "policy", steps=steps, batch_size=batch_size, seed=seed), release)
             steps = policy.info.steps
             contenders.append(arena.score(job, f"{name}, seed {seed}", policy))
     return arena.result("cuts", contenders)
@@ -135,6 +141,11 @@ def _for_own_play(job: Job) -> Settings:
         "qa": {"pairs": 0},
     }
     return override(Settings(play=settings.play), changes, "self-play")
+
+
+def _trunks_a_sample(release: Release) -> float:
+    shards = release.manifest.of_kind("interaction")
+    return sum(shard.steps for shard in shards) / sum(shard.samples for shard in shards)
 
 
 def _changed(job: Job, section: str, **changes: Any) -> Job:

@@ -85,7 +85,7 @@ class PolicyPlayer(msgspec.Struct, frozen=True, tag="policy", tag_field="kind"):
     context_spacing: int | UnsetType = UNSET
     # Whether the episode ends when the policy says that it is done.
     stops_when_done: bool | UnsetType = UNSET
-    # Whether it then ends only if the trunk that was played had the events of the code.
+    # Whether it plays on after that, unless the frames show the events that its last code promised.
     confirms_done: bool | UnsetType = UNSET
     # The id of a text controller, which acts on the thoughts in place of the decoder on the codes.
     controller: str | UnsetType = UNSET

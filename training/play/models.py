@@ -93,9 +93,11 @@ class PlayModels:
         orders, seed = assignment.player, assignment.seed
         if isinstance(orders, PolicyPlayer):
             recall = self._recall_for(assignment.world, orders.instruction) if orders.memory_writer else None
-            shape, words = self.tokenizer.shape, self.policy.backbone.vocabulary
-            controller = orders.controller and load_controller(self.job.workspace, orders.controller, shape, words)
-            return Agent(self.policy, self.tokenizer, orders, seed, recall, controller or None)
+            controller = None
+            if orders.controller:
+                shape, words = self.tokenizer.shape, self.policy.backbone.vocabulary
+                controller = load_controller(self.job.workspace, orders.controller, shape, words)
+            return Agent(self.policy, self.tokenizer, orders, seed, recall, controller)
         if isinstance(orders, CodePlayer):
             return CodeFollower(self.tokenizer, orders.codes, seed)
         return RandomActor(assignment.world, seed)
@@ -146,9 +148,17 @@ def orders_for(info: PolicyInfo, instruction: str, settings: PlaySettings, memor
     spacing = tokenizer.trunk_length if closer else msgspec.UNSET
     if settings.stop_when_done and not info.design.layout.quests:
         raise UsageError(f"policy {info.id} cannot say that it is done: train it on a corpus from --recipe quests")
-    stops = settings.stop_when_done or msgspec.UNSET
-    orders = (every, settings.temperature, memory_writer, spacing, stops, settings.confirm_done or msgspec.UNSET)
-    return PolicyPlayer(info.id, tokenizer.id, instruction, *orders)
+    return PolicyPlayer(
+        info.id,
+        tokenizer.id,
+        instruction,
+        every,
+        settings.temperature,
+        memory_writer,
+        context_spacing=spacing,
+        stops_when_done=settings.stop_when_done or msgspec.UNSET,
+        confirms_done=settings.confirm_done or msgspec.UNSET,
+    )
 
 
 def threads_for(info: PolicyInfo) -> int:

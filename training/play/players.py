@@ -1,6 +1,5 @@
 """Define the players. Each learns of the world only from its picture, unless it is given a memory to rewrite."""
 
-import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from random import Random
@@ -77,6 +76,15 @@ class _Thought(NamedTuple):
     state: GameState
 
 
+class _Ending(NamedTuple):
+    """This is the trunk with which an agent expects to finish its task."""
+
+    end_step: int
+    code: list[int]
+    # The frames that have been seen under that code.
+    frames: list[Pixels]
+
+
 class Agent(Decoder):
     """An agent may think more often than once a trunk. Its context still has one step a trunk, as samples do."""
 
@@ -92,29 +100,28 @@ class Agent(Decoder):
         """A `controller` acts in place of the tokenizer's decoder."""
         super().__init__(controller or tokenizer, torch.Generator().manual_seed(seed))
         self._policy, self._encoder, self._orders, self._recall = policy, tokenizer, orders, recall
-        # The code that is to finish the task, and the frames that have been seen under it.
-        self._last_code, self._last_frames = list[int](), list[Pixels]()
-        self._next_thought = 0
+        self._ending: _Ending | None = None
+        self._next_thought_step = 0
         self._spacing = orders.context_spacing or orders.think_every
         reach = policy.builder.layout.max_steps * self._spacing // orders.think_every + 1
-        self._past, self._last_step = deque[_Thought](maxlen=reach), math.inf
+        self._past = deque[_Thought](maxlen=reach)
 
     def has_finished(self, step: int) -> bool:
-        return step >= self._last_step
+        return self._ending is not None and step >= self._ending.end_step
 
     def act(self, frame: Pixels) -> Action:
-        if self._orders.confirms_done and self._last_step < math.inf:
-            self._last_frames.append(frame)
+        if self._orders.confirms_done and (ending := self._ending):
+            ending.frames.append(frame)
             shape = self._encoder.shape
-            is_whole = len(self._last_frames) == shape.trunk_length
-            if is_whole and not came_true(self._encoder, self._last_code, as_stored(self._last_frames, shape)):
-                self._last_step = math.inf
+            is_whole = len(ending.frames) == shape.trunk_length
+            if is_whole and not came_true(self._encoder, ending.code, as_stored(ending.frames, shape)):
+                self._ending = None
         return super().act(frame)
 
     def plan(self, step: int, state: GameState) -> Plan | None:
-        if step < self._next_thought or self._last_step < math.inf:
+        if step < self._next_thought_step or self._ending:
             return None
-        self._next_thought = step + self._orders.think_every
+        self._next_thought_step = step + self._orders.think_every
         builder, observation = self._policy.builder, as_observed(state.frame, self._policy.backbone.image_size)
         cue, limit = builder.cue(observation), min(builder.text_limit, _LONGEST_THOUGHT)
         memory, context = self._context(step, len(cue) + limit + builder.after_thought, state)
@@ -126,7 +133,7 @@ class Agent(Decoder):
             return Plan(step, thought, code, memory)
         if (done := sampler.done()) and self._orders.stops_when_done:
             # In the corpus, the goal is reached at some time within the step that is done.
-            self._last_step, self._last_code, self._last_frames = step + self._tokenizer.shape.trunk_length, code, []
+            self._ending = _Ending(step + self._tokenizer.shape.trunk_length, code, [])
         return Plan(step, thought, code, memory, done)
 
     def _context(self, step: int, tokens: int, now: GameState) -> tuple[str, Segment]:

@@ -55,7 +55,7 @@ def measure(data: Path, preset: str, rounds: int) -> None:
         def bare() -> float:
             started = time.process_time()
             for batch in batches:
-                model.encode(model.encode_images(batch.frames), batch.present)
+                model.code_of(batch)
             return time.process_time() - started
 
         def decoding() -> float:

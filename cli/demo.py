@@ -1,11 +1,11 @@
-"""Record a scripted Crafter player, build a corpus from that, and perhaps train an agent on it."""
+"""Record a scripted player, build a corpus from that, and perhaps train an agent on it."""
 
 import dataclasses
 import functools
 import tarfile
 from argparse import Namespace
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -16,28 +16,36 @@ from ..schemas.errors import UsageError
 from ..schemas.results import RunResult
 from ..schemas.settings import Settings, override
 from ..schemas.stored import fingerprint
+from ..training.luanti.programs import require_luanti
 from ..workspace import layout
 from ..workspace.job import Job, SourceOptions, Work
 from ..workspace.remembered import load_remembered
 from ..workspace.stores import Store, open_store
 from .configuration import with_recipe
 
-_PLAYER = "scripted-crafter-player"
-
 
 class _Demo(NamedTuple):
     episodes: int
-    # This gives the number of errands or wishes in the episode with this seed.
-    errands: Callable[[int], int]
+    # This gives the length of the episode with this seed, in what its script counts: errands, wishes or ticks.
+    length: Callable[[int], int]
     settings: dict[str, dict[str, Any]]
     quests: bool = True
-    open_ended: bool = False
+    script: Literal["errands", "wishes", "luanti"] = "errands"
+
+    @property
+    def game(self) -> str:
+        return "Luanti" if self.script == "luanti" else "Crafter"
+
+    @property
+    def player(self) -> str:
+        return f"scripted-{self.game.lower()}-player"
 
 
 # The demos, by the suite that each trains an agent for.
 _DEMOS = {
-    # Episodes are few: these settings give some samples a memory, and the validation split some trunks.
-    None: _Demo(16, lambda _: 12, {"corpus": {"window": 2, "validation_share": 0.15}}),
+    # Episodes are few: with this share, the validation split has some.
+    # A step in Crafter is a whole move, and five tokens can tell only a few of those.
+    None: _Demo(16, lambda _: 12, {"ingest": {"trunk_length": 8}, "corpus": {"validation_share": 0.15}}),
     "crafter": _Demo(
         4000,
         # One errand a recording makes a clear instruction. A few longer ones show the night.
@@ -58,7 +66,7 @@ _DEMOS = {
         lambda seed: 3 if seed % 3500 < 2000 else 1,
         {
             "ingest": {"trunk_length": 8},
-            "tokenizer": {"preset": "grid", "levels": [5, 5, 5, 5, 5]},
+            "tokenizer": {"preset": "grid", "levels": [5, 5, 5, 5, 5], "framewise": False},
             # Every life starts with the same moves, so near-duplicates are no copies here.
             "corpus": {"window": 1, "whole_quests": True, "near_duplicates": False},
             "qa": {"pairs": 0},
@@ -67,7 +75,18 @@ _DEMOS = {
             # To stop at an exact count, it must think again before the last tree.
             "play": {"think_every": 2, "temperature": 0.7, "confirm_done": True},
         },
-        open_ended=True,
+        script="wishes",
+    ),
+    "luanti": _Demo(
+        600,
+        # Without its pauses, which ingest drops, that is about three trunks.
+        lambda _: 420,
+        {
+            "corpus": {"validation_share": 0.1},
+            "qa": {"pairs": 0},
+            "policy": {"preset": "small", "context_steps": 1},
+        },
+        script="luanti",
     ),
 }
 
@@ -75,7 +94,7 @@ _DEMOS = {
 class _Episode(NamedTuple):
     name: str
     seed: int
-    errands: int
+    length: int
 
 
 def suite_of(arguments: Namespace) -> str | None:
@@ -93,19 +112,24 @@ def demo_settings(suite: str | None) -> Settings:
 def demo(job: Job, episodes: int | None, suite: str | None) -> RunResult:
     workspace, own, folder = job.workspace, _DEMOS[suite], layout.DEMO_RECORDINGS[suite]
     if job.runner.name == "dataflow":
-        raise UsageError("the demo does not run on Dataflow, whose workers lack Crafter")
-    require_extra("crafter", "crafter", "the demo")
+        raise UsageError(f"the demo does not run on Dataflow, whose workers lack {own.game}")
+    if own.script == "luanti":
+        require_luanti()
+    else:
+        require_extra("crafter", "crafter", "the demo")
     if any(workspace.names(other) for other in layout.DEMO_RECORDINGS.values() if other != folder) or any(
         selection.sources != (folder,) for selection in load_remembered(workspace).selections
     ):
         raise UsageError(f"{workspace.root} holds a corpus of other recordings: give the demo a workspace of its own")
     with workspace.lease("demo"):
         present = {f"{folder}/{name}" for name in workspace.names(folder)}
-        wanted = (_Episode(_name(folder, seed), seed, own.errands(seed)) for seed in range(episodes or own.episodes))
+        seeds = range(episodes or own.episodes)
+        wanted = (_Episode(_name(folder, own.player, seed), seed, own.length(seed)) for seed in seeds)
         pending = [episode for episode in wanted if _log_of(episode) not in present]
-        record = functools.partial(_record, workspace, own.open_ended)
-        seconds = 0.15 * sum(episode.errands for episode in pending)
-        run_each(job, Work("play Crafter", "RecordEpisodes", "episodes", _Episode, pending, record, _log_of, seconds))
+        record = functools.partial(_record, workspace, own.script, own.player)
+        seconds = (0.01 if own.script == "luanti" else 0.15) * sum(episode.length for episode in pending)
+        title = f"play {own.game}"
+        run_each(job, Work(title, "RecordEpisodes", "episodes", _Episode, pending, record, _log_of, seconds))
     result = run(dataclasses.replace(job, sources=SourceOptions([workspace.locate(folder)])))
     if suite and result.release:
         from ..training.policy.train import train_policy
@@ -115,23 +139,28 @@ def demo(job: Job, episodes: int | None, suite: str | None) -> RunResult:
     return result
 
 
-def _name(folder: str, seed: int) -> str:
-    return f"{folder}/{_PLAYER}-{fingerprint(seed)[:12]}-20220101-000000"
+def _name(folder: str, player: str, seed: int) -> str:
+    return f"{folder}/{player}-{fingerprint(seed)[:12]}-20220101-000000"
 
 
 def _log_of(episode: _Episode) -> str:
     return f"{episode.name}.jsonl"
 
 
-def _record(workspace: Store, open_ended: bool, episode: _Episode) -> None:
-    from ..training.crafter.open_ended import open_ended_episode
-    from ..training.crafter.player import scripted_episode
+def _record(workspace: Store, script: str, player: str, episode: _Episode) -> None:
     from ..transforms.recordings.recorder import write_recording
 
-    name, seed, errands = episode
+    if script == "luanti":
+        from ..training.luanti.player import scripted_episode as play
+    elif script == "wishes":
+        from ..training.crafter.open_ended import open_ended_episode as play
+    else:
+        from ..training.crafter.player import scripted_episode as play
+
+    name, seed, length = episode
     # The log is finished last, and marks the recording as whole.
     with workspace.create(f"{name}.jsonl") as log, workspace.create(f"{name}.mp4") as video:
-        write_recording((open_ended_episode if open_ended else scripted_episode)(seed, errands), _PLAYER, video, log)
+        write_recording(play(seed, length), player, video, log)
 
 
 def _fullest_sample(release: Store) -> dict[str, Any]:

@@ -49,14 +49,19 @@ def _filters(section: str) -> list[_Flag]:
 
 _EITHER_WAY = argparse.BooleanOptionalAction
 _SIZE = [
-    _flag("--preset NAME", "The model's size: tiny, small, grid, base or paper, or for a policy also smolvlm"),
+    _flag(
+        "--preset NAME",
+        "The size: tiny, small, grid, base, paper, auto (a tokenizer) or smolvlm (a policy)",
+    ),
     _flag("--steps N", "Train for this many optimizer steps"),
     _flag("--release ID|PATH", "Learn from this release, and not from the latest or from the workspace's trunks"),
 ]
 _POLICY = _flag("--policy ID|PATH", "Use this policy instead of the current one")
 _INSPECTED = _flag("--release ID", "Take the samples of this release or pack, and not those of the latest release")
 _PYTHON = _flag("--python PATH", "The Python interpreter in which MineRL or MineStudio is installed")
-_SUITES = f"crafter, crafter-long, atomic, programmatic, creative, {', '.join(OTHER_EVALUATIONS)}, or a suite's file"
+_SUITES = (
+    f"crafter, crafter-long, luanti, atomic, programmatic, creative, {', '.join(OTHER_EVALUATIONS)}, or a suite's file"
+)
 
 # A flag whose `dest` has a dot stands for the setting of that name.
 GROUPS: dict[str, list[_Flag]] = {
@@ -153,7 +158,7 @@ GROUPS: dict[str, list[_Flag]] = {
     "demo": [
         _flag("--agent", "Record enough play to train an agent, and train it"),
         _flag("--for", "The suite that the agent is for (default: crafter)", dest="for_suite",
-              choices=["crafter", "crafter-long"]),
+              choices=["crafter", "crafter-long", "luanti"]),
         _flag("--episodes N", "Record this many episodes (default: 16, or for an agent thousands)"),
     ],
     "prune": [

@@ -168,6 +168,15 @@ class TokenizerRef(msgspec.Struct, frozen=True):
     trunk_length: int
 
 
+class TokenScores(msgspec.Struct, frozen=True):
+    """This is how the tokenizer did on held-out play. A tokenizer of 1.0.0 did not note the two counts."""
+
+    # None if there was too little such play.
+    gain: float | None
+    held_out_trunks: int | None
+    codes_used: int | None
+
+
 class Provenance(msgspec.Struct, frozen=True):
     # Public indexes by name; any other source by its last part alone, as paths and URLs may be private.
     sources: list[str]
@@ -191,6 +200,8 @@ class Provenance(msgspec.Struct, frozen=True):
     # How many of the recordings are videos alone, and how many have actions that each model has inferred.
     videos_alone: int = 0
     inferred_by: dict[str, int] = {}
+    # A release of 1.0.0 does not have it.
+    token_scores: TokenScores | None = None
 
 
 class Manifest(Document):

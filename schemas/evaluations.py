@@ -74,6 +74,11 @@ class TokenizerTask(TokenizerScores, TaskResult):
     ticks: int
     codes_used: int | None
     gain: float
+    # These are shares of the variance that are explained. They are null without held-out play, or without variance.
+    actions_from_code: float | None
+    events_from_code: float | None
+    actions_from_k_means: float | None
+    events_from_k_means: float | None
 
 
 class EvalTokenizerResult(TokenizerScores):

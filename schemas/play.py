@@ -9,8 +9,15 @@ from .settings import Positive, Section
 from .stored import Document
 from .trunks import Inventory
 
-WorldName = Literal["crafter", "minerl", "minestudio"]
+WorldName = Literal["crafter", "luanti", "minerl", "minestudio"]
 WORLDS: tuple[WorldName, ...] = get_args(WorldName)
+Game = Literal["crafter", "luanti", "minecraft"]
+GAME_OF: dict[WorldName, Game] = {
+    "crafter": "crafter",
+    "luanti": "luanti",
+    "minerl": "minecraft",
+    "minestudio": "minecraft",
+}
 Outcome = Literal["success", "failure", "crash", "unscored"]
 # Minecraft is told these in XML.
 GameName = Annotated[str, Meta(pattern=r"^[a-z0-9_]{1,64}\Z")]
@@ -50,7 +57,7 @@ class Task(Section, frozen=True):
 
 
 class Suite(Document, forbid_unknown_fields=True):
-    game: Literal["crafter", "minecraft"]
+    game: Game
     tasks: Annotated[list[Task], Meta(min_length=1)]
     max_steps: Positive
     episodes: Positive = 10
@@ -71,6 +78,8 @@ class Suite(Document, forbid_unknown_fields=True):
                 raise ValueError(f"the task {task.name!r} has the rival {task.rival!r}, which is no other task's name")
             if self.game == "crafter" and (task.inventory or task.biome):
                 raise ValueError(f"the task {task.name!r} has an `inventory` or a `biome`, which are for Minecraft")
+            if self.game == "luanti" and task.biome:
+                raise ValueError(f"the task {task.name!r} has a `biome`, and Luanti's worlds all have the same one")
 
 
 class PolicyPlayer(msgspec.Struct, frozen=True, tag="policy", tag_field="kind"):

@@ -75,11 +75,14 @@ class TrainingResult(StageResult):
 
 
 class TrainTokenizerResult(TrainingResult):
-    """Losses are in nats a tick."""
+    """Losses are in nats a tick. `gain` is null if too little play was held out to measure it."""
 
     training_trunks: int
     loss_shuffled_codes: float
     codebook_usage: float | None
+    gain: float | None
+    held_out_trunks: int | None
+    codes_used: int | None
 
 
 class TrainPolicyResult(TrainingResult):

@@ -68,7 +68,10 @@ class Filter(Section, frozen=True):
 
 
 class TokenizerSettings(Filter, frozen=True):
-    preset: Literal["tiny", "small", "grid", "base", "paper"] = "tiny"
+    preset: Literal["auto", "tiny", "small", "grid", "base", "paper"] = "tiny"
+    # The time that `auto` may plan for.
+    minutes: Annotated[float, Meta(gt=0, le=1e6)] = 30.0
+    framewise: bool = False
     quantizer: Quantizer = "fsq"
     levels: Annotated[tuple[Annotated[int, Meta(ge=3, le=16)], ...], Meta(min_length=2, max_length=5)] = (8, 8, 8, 6, 5)
     # For these four, 0 leaves it to the preset.
@@ -209,6 +212,7 @@ class GateSettings(Section, frozen=True):
     max_fallback: Share = 0.2
     min_codebook_usage: Share = 0.1
     min_perplexity: Share = 0.02
+    min_gain: Share = 0.1
     max_repeated: Share = 0.2
     max_still: Share = 0.05
     max_off_pose: Share = 0.05

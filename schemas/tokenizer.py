@@ -1,5 +1,6 @@
 """Define what is stored beside a behaviour tokenizer's weights."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -9,10 +10,17 @@ from .stored import Document
 from .trunks import FRAME_SIZE
 
 Quantizer = Literal["fsq", "vq", "gaussian"]
+# Neighbouring frames are nearly the same, so a framewise encoder reads up to so many of a trunk.
+_FRAMES_READ = 32
 
 
 def is_code(behavior: Sequence[int], levels: Sequence[int]) -> bool:
     return len(behavior) == len(levels) and all(0 <= at < size for at, size in zip(behavior, levels, strict=True))
+
+
+def stride_of(trunk_length: int, *, framewise: bool) -> int:
+    """Return how many ticks lie between the frames that the encoder reads, and that one training step uses."""
+    return math.ceil(trunk_length / _FRAMES_READ) if framewise else 1
 
 
 class ImageEncoderConfig(msgspec.Struct, frozen=True):
@@ -45,6 +53,12 @@ class Architecture(msgspec.Struct, frozen=True):
     swapped_codes: float | msgspec.UnsetType = msgspec.UNSET
     # In training, the code must also tell the trunk's events. That loss has this weight beside one tick's action.
     event_weight: float | msgspec.UnsetType = msgspec.UNSET
+    # Whether the decoder sees only the present frame, while the encoder is also given the motion between frames.
+    framewise: bool | msgspec.UnsetType = msgspec.UNSET
+
+    @property
+    def stride(self) -> int:
+        return stride_of(self.trunk_length, framewise=bool(self.framewise))
 
     @property
     def stored_size(self) -> int:
@@ -60,6 +74,9 @@ class Scores(msgspec.Struct, frozen=True):
     loss_shuffled_codes: float
     # Distinct codes among the scored trunks, over the most that so many trunks could use. None without a codebook.
     codebook_usage: float | None
+    # 1.0.0 did not note these two.
+    trunks: int | None = None
+    codes_used: int | None = None
 
 
 class TokenizerInfo(Document):

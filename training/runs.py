@@ -27,7 +27,7 @@ Split = Literal["train", "validation"]
 
 def check_training(settings: Settings) -> None:
     tokenizer, policy = settings.tokenizer, settings.policy
-    if TOKENIZERS[tokenizer.preset].standardised and tokenizer.batch_size == 1:
+    if (tokenizer.preset == "auto" or TOKENIZERS[tokenizer.preset].standardised) and tokenizer.batch_size == 1:
         raise UsageError(f"the `{tokenizer.preset}` tokenizer standardises over a batch, so its size must be 2 or more")
     if isinstance(POLICIES[policy.preset].backbone, Compact) and (policy.pretrained or policy.lora_rank):
         raise UsageError(

@@ -53,7 +53,12 @@ WAITING_PAGE = "reports/waiting/index.html"
 RELEASES = "releases"
 LATEST = "releases/latest.json"
 # The demo keeps its recordings by the suite that its agent is for.
-DEMO_RECORDINGS = {None: "demo-recordings", "crafter": "agent-demo-recordings", "crafter-long": "long-demo-recordings"}
+DEMO_RECORDINGS = {
+    None: "demo-recordings",
+    "crafter": "agent-demo-recordings",
+    "crafter-long": "long-demo-recordings",
+    "luanti": "luanti-demo-recordings",
+}
 # A search for recordings that meets a workspace does not enter these. They hold videos, or very many files.
 OUTPUT_FOLDERS = (REPORTS, EPISODES, *DEMO_RECORDINGS.values(), TRAINING, TRUNKS, TOKENS, TEXTS, "llm")
 # This lies in the folder of a training run that has not ended.

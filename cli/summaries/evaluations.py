@@ -33,6 +33,11 @@ def _tokenizer(result: EvalTokenizerResult) -> Lines:
     yield f"Loss in nats a tick, on {count(result.tasks[0].episodes, 'trunk')} of the {result.scored_on} split"
     head = ("tokenizer", "preset", "quantizer", "loss", "shuffled codes", "gain", "codes used", "perplexity")
     yield from _table(head, [row(task) for task in result.tasks])
+    if measured := [task for task in result.tasks if task.actions_from_code is not None]:
+        yield "Variance explained, from the code alone and from k-means on the actions"
+        keys = ("actions_from_code", "actions_from_k_means", "events_from_code", "events_from_k_means")
+        rows = [[task.name, *("" if task[key] is None else f"{task[key]:.0%}" for key in keys)] for task in measured]
+        yield from _table(("tokenizer", "actions: code", "k-means", "events: code", "k-means"), rows)
 
 
 def _losses(result: StudyResult) -> Lines:

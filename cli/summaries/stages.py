@@ -3,7 +3,9 @@
 from rich.filesize import decimal as size
 
 from ...schemas import results
-from ...transforms.report.wording import TINY_NOTE, duration, where_line
+from ...schemas.corpus import TokenScores
+from ...transforms.quality.tokens import worth_of_tokens
+from ...transforms.report.wording import duration, where_line
 from .words import Lines, Summaries, count, holdings, reasons, spending_line
 
 
@@ -43,14 +45,8 @@ def _loss_line(result: results.TrainingResult) -> str:
 def _tokenizer(result: results.TrainTokenizerResult) -> Lines:
     yield f"{result.tokenizer}, " + (f"trained for {count(result.steps, 'step')}" if result.done else "reused")
     if result.done:
-        gain = result.loss_shuffled_codes / result.loss_last - 1 if result.loss_last else 0
-        worth = "almost nothing" if gain < 0.05 else "information about the actions"
         yield _loss_line(result)
-        change = f"{'lowers' if gain < 0 else 'raises'} the loss by {abs(gain):.0%}"
-        yield f"The tokens carry {worth}: shuffling them {change}."
-    if result.preset == "tiny":
-        yield f"It is {TINY_NOTE}."
-    elif result.done:
+        yield worth_of_tokens(TokenScores(result.gain, result.held_out_trunks, result.codes_used))
         yield f"The loss is plotted in {result.plot}"
 
 

@@ -13,6 +13,7 @@ from ...schemas.stored import fingerprint
 from ...schemas.texts import RULES
 from ...transforms.corpus.counting import summed
 from ...transforms.corpus.sharding import PlannedShard, range_bits
+from ...transforms.quality.tokens import token_scores
 from ...transforms.recordings.selection import filter_terms
 from ...workspace import layout
 from ...workspace.catalog import CatalogView, load_catalog
@@ -126,6 +127,7 @@ def _provenance_of(job: Job, plan: PackPlan) -> Provenance:
         frame_size=plan.entries[0].frame_size,
         videos_alone=sum(entry.action_source == "none" for entry in plan.entries),
         inferred_by=dict(sorted(Counter(filter(None, (entry.inferred_by for entry in plan.entries))).items())),
+        token_scores=token_scores(plan.tokenizer),
     )
 
 

@@ -32,13 +32,14 @@ class TextController(BehaviorTokenizer):
     def __init__(self, shape: Architecture, vocabulary: Vocabulary) -> None:
         # This makes the code as wide as the model.
         super().__init__(replace(shape, quantizer="gaussian"))
-        del self.encoder_summary, self.to_latent, self.event_head
+        del self.encoder_summary, self.encoder_motion, self.to_latent, self.event_head
         self._vocabulary, self.embedding = vocabulary, nn.Embedding(vocabulary.size, shape.width)
         self.encoder = Transformer(shape.width, shape.heads, shape.encoder_layers, _MOST_TOKENS)
 
     def forward(self, batch: BatchWithText) -> Tensor:  # pyright: ignore[reportIncompatibleMethodOverride]
         code = self._read(batch.words)
-        return self.mean_loss(code, code.new_zeros(len(code)), self.encode_images(batch.trunks.frames), batch.trunks)
+        part, _ = self.part_read(batch.trunks)
+        return self.mean_loss(code, code.new_zeros(len(code)), self.encode_images(part.frames), part)
 
     def code_of_plan(self, behavior: Sequence[int], thought: str) -> Tensor:
         return self._read(self.words_of([thought]).to(self.embedding.weight.device))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...llm.spending import add_spending
 from ...schemas.errors import OmnijarvisError, UsageError
 from ...schemas.evaluations import OTHER_EVALUATIONS, SuiteResult
-from ...schemas.play import Episode, Suite, WorldName
+from ...schemas.play import GAME_OF, Episode, Suite, WorldName
 from ...schemas.stored import fingerprint
 from ...transforms.evaluation.page import render_evaluation
 from ...transforms.evaluation.scoreboard import episodes_by_task, scoreboard, steps_per_second
@@ -76,6 +76,6 @@ def store_result(models: PlayModels, result: SuiteResult, episodes: Mapping[str,
 
 
 def _world_of(suite: Suite, name: str, wanted: WorldName | None) -> WorldName:
-    if wanted and (wanted == "crafter") != (suite.game == "crafter"):
+    if wanted and GAME_OF[wanted] != suite.game:
         raise UsageError(f"{name} is a suite for {suite.game}, and not for --env {wanted}")
-    return wanted or ("crafter" if suite.game == "crafter" else "minerl")
+    return wanted or ("minerl" if suite.game == "minecraft" else suite.game)

@@ -5,13 +5,15 @@ import time
 from ...schemas.errors import OmnijarvisError, UsageError
 from ...schemas.evaluations import EvalTokenizerResult, TokenizerTask
 from ...transforms.evaluation.scoreboard import task_row
+from ...transforms.quality.tokens import gain_of
 from ...workspace.catalog import usable_recordings
 from ...workspace.job import Job
 from ...workspace.selection import Selected
 from ...workspace.tokenizers import StoredTokenizer, current_tokenizer, find_tokenizer, stored_tokenizers
 from ..loading import load_tokenizer
 from ..loop.devices import deterministic
-from ..tokenizer.examples import trunks_of
+from ..tokenizer.material import in_workspace, selected_play
+from ..tokenizer.meaning import Meaning, describe, meaning_of
 from ..tokenizer.scoring import score
 from ..tokenizer.train import held_out_play
 
@@ -31,22 +33,29 @@ def evaluate_tokenizer(job: Job, name: str | None) -> EvalTokenizerResult:
     tokenizers = [find_tokenizer(job.workspace, id_) for id_ in names]
     split, play, held_out = held_out_play(job, [stored.info for stored in tokenizers])
     started = time.monotonic()
-    tasks = [_scored(job, stored, play) for stored in tokenizers]
+    known = selected_play(job)["train"] if split == "validation" else []
+    tasks = [_scored(job, stored, play, known) for stored in tokenizers]
     rate = sum(task.ticks for task in tasks) / (time.monotonic() - started)
     result = EvalTokenizerResult.of(tasks[0], suite="tokenizer", tokenizer=tasks[0].name, tasks=tasks)
     result.scored_on, result.held_out, result.steps_per_second = split, held_out, round(rate, 1)
     return result
 
 
-def _scored(job: Job, tokenizer: StoredTokenizer, play: list[Selected]) -> TokenizerTask:
+def _scored(job: Job, tokenizer: StoredTokenizer, play: list[Selected], known: list[Selected]) -> TokenizerTask:
+    """Score it on `play`. What its codes mean is learnt from the `known` play."""
     info = tokenizer.info
     shape, length = info.architecture, play[0].entry.trunk_length
     if shape.trunk_length != length:
         raise UsageError(f"tokenizer {info.id} is for trunks of {shape.trunk_length} ticks, and these have {length}")
-    trunks = trunks_of(job.workspace, [(match.entry.key, match.trunks) for match in play], shape)
+    model, meaning = load_tokenizer(tokenizer), Meaning(None, None, None, None)
+    trunks = in_workspace(job.workspace, play).load(shape)
     with deterministic():
-        figures = score(load_tokenizer(tokenizer), trunks, _FRAMES)
-    gain = 1 - figures.loss / figures.loss_shuffled_codes if figures.loss_shuffled_codes else 0.0
+        figures = score(model, trunks, _FRAMES)
+        if known:
+            seen = in_workspace(job.workspace, known).load(shape)
+            meaning = meaning_of(describe(model, seen, _FRAMES), describe(model, trunks, _FRAMES))
     row = task_row(info.id, figures.trunks, figures.helped)
     levels = None if shape.quantizer == "gaussian" else list(shape.levels)
-    return TokenizerTask.of(info, shape, figures, **row, levels=levels, gain=round(gain, 4))
+    return TokenizerTask.of(
+        info, shape, figures, meaning, **row, levels=levels, gain=gain_of(figures.loss, figures.loss_shuffled_codes)
+    )

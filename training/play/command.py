@@ -6,9 +6,11 @@ from contextlib import closing
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from ...schemas.errors import OmnijarvisError, UsageError
-from ...schemas.play import Assignment, CodePlayer, Plan, Task, WorldName
+from ...schemas.luanti import STARTING_TOOLS
+from ...schemas.play import GAME_OF, Assignment, CodePlayer, Plan, Task, WorldName
 from ...schemas.policy import Compact
 from ...schemas.results import PlayResult
 from ...transforms.evaluation.names import check_names
@@ -49,7 +51,9 @@ def play(job: Job, options: PlayOptions) -> PlayResult:
         task = msgspec.convert({"name": "play", "instruction": words, "counter": options.until or ""}, Task)
     except msgspec.ValidationError:
         raise UsageError("an instruction has up to 2,000 letters, and --until takes KIND:NAME") from None
-    check_names(task, options.world == "crafter", "--until")
+    check_names(task, GAME_OF[options.world], "--until")
+    if options.world == "luanti":
+        task = replace(task, inventory=STARTING_TOOLS)
     world = world_for(options.world, options.python, job.settings.play)
     if options.like:
         models = decoder_models(job, options.policy)

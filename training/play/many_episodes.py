@@ -15,6 +15,7 @@ from ...schemas.play import Assignment, Episode, WorldName
 from ...schemas.settings import PlaySettings
 from ...workspace import layout
 from ...workspace.job import Job, Work
+from ..luanti.programs import require_luanti
 from ..worlds.bridge import Bridge
 from ..worlds.games import open_world
 from .models import PlayModels
@@ -23,7 +24,7 @@ from .recording import episode_id, forget, play_and_store
 _log = logging.getLogger(__name__)
 # Fewer steps than this are played before workers would have started.
 _STEPS_WORTH_WORKERS = 5000
-_CRAFTER_STEPS_A_SECOND = 200
+_LIGHT_WORLDS, _STEPS_A_SECOND = ("crafter", "luanti"), 200
 
 
 class SuiteOptions(NamedTuple):
@@ -41,6 +42,8 @@ class SuiteOptions(NamedTuple):
 def world_for(name: WorldName, python: str | None, settings: PlaySettings) -> Bridge:
     if python is None and name == "crafter":
         require_extra("crafter", "crafter", "playing Crafter")
+    if name == "luanti":
+        require_luanti()
     if python is not None and not shutil.which(python):
         raise UsageError(f"--python names {python}, and there is no such program")
     # It is not resolved: a virtual environment's interpreter is a link out of it.
@@ -60,13 +63,13 @@ def play_all(models: PlayModels, assignments: Sequence[Assignment], options: Sui
     steps = sum(assignment.max_steps for assignment in pending)
     world = world_for(name, python, job.settings.play)
     # Minecraft takes gigabytes and several cores, so more than one must be asked for. Workers never get the key.
-    several = job.runner.workers > 1 if job.runner.workers else name == "crafter" and steps > _STEPS_WORTH_WORKERS
+    several = job.runner.workers > 1 if job.runner.workers else name in _LIGHT_WORLDS and steps > _STEPS_WORTH_WORKERS
     if several and not models.asks_a_model:
         # A worker is done with an episode once its record is there.
         for assignment in pending:
             forget(workspace, episode_id(assignment))
         work = functools.partial(_play_on_worker, models, python)
-        seconds = steps / _CRAFTER_STEPS_A_SECOND
+        seconds = steps / _STEPS_A_SECOND
         options.run_each(job, Work("play", "PlayEpisodes", "episodes", Assignment, pending, work, _record_of, seconds))
     elif pending:
         with closing(world), progress_bar("play", len(pending), "episodes") as advance:

@@ -45,15 +45,15 @@ class Decoder(Player):
 
     @torch.inference_mode()
     def follow(self, behavior: Sequence[int], thought: str = "") -> None:
-        self._code, self._cache = self._tokenizer.code_of_plan(behavior, thought), Cache()
+        self._code, self._cache, self._tick = self._tokenizer.code_of_plan(behavior, thought), Cache(), 0
 
     @torch.inference_mode()
     def act(self, frame: Pixels) -> Action:
         model = self._tokenizer
         pixels = torch.from_numpy(as_stored([frame], model.shape)).to(self._device)
-        return model.head.sample(
-            model.decode(self._code, model.encode_images(pixels[None]), self._cache)[0, 0], self._rng
-        )
+        state = model.decode(self._code, model.encode_images(pixels[None]), self._cache, torch.tensor([self._tick]))
+        self._tick += 1
+        return model.head.sample(state[0, 0], self._rng)
 
 
 class CodeFollower(Decoder):

@@ -44,6 +44,10 @@ class Batch(NamedTuple):
     def scored(self) -> int:
         return self.units()
 
+    def at(self, ticks: Tensor) -> "Batch":
+        frames, buttons, camera, present = (part[:, ticks] for part in self[:4])
+        return Batch(frames, buttons, camera, present, self.events)
+
 
 def example_of(
     frames: Pixels, buttons: ArrayLike, pitch: ArrayLike, yaw: ArrayLike, events: Sequence[Event] = ()

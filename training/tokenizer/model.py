@@ -1,5 +1,6 @@
 """Define the encoder, quantizer and policy decoder, after GROOT (Cai et al., 2023). They share an image encoder."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -13,6 +14,7 @@ from ...schemas.tokenizer import Architecture
 from ..image_encoder import ImageEncoder, grid_projection
 from ..transformer import Cache, Transformer
 from .batches import EVENT_BINS, MOST_EVENTS, Batch
+from .framewise import MOTION_FEATURES, FrameDecoder, motion
 from .quantizers import Gaussian, quantizer_of
 
 # A normal latent of this spread uses a dimension's levels about equally.
@@ -70,13 +72,14 @@ class EventHead(nn.Module):
 class BehaviorTokenizer(nn.Module):
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
-        self.shape, width = shape, shape.width
+        self.shape, width, places = shape, shape.width, math.ceil(shape.trunk_length / shape.stride)
         # The attributes' names are those of the stored tensors.
         self.eyes = ImageEncoder(shape.vision)
         self.quantizer = quantizer_of(shape)
 
         self.encoder_summary = grid_projection(replace(shape.vision, blocks=0), width)
-        self.encoder = Transformer(width, shape.heads, shape.encoder_layers, shape.trunk_length)
+        self.encoder_motion = nn.Linear(MOTION_FEATURES, width) if shape.framewise else None
+        self.encoder = Transformer(width, shape.heads, shape.encoder_layers, places)
         self.to_latent = nn.Sequential(nn.Linear(width, self.quantizer.latent_size, bias=False))
         if shape.standardised:
             # At a high learning rate the latent drifts to where FSQ saturates, and every trunk gets one code.
@@ -85,16 +88,35 @@ class BehaviorTokenizer(nn.Module):
         self.from_code = nn.Sequential(nn.Linear(self.quantizer.code_size, width), nn.GELU(), nn.Linear(width, width))
         self.focus = nn.Linear(width, 2 * shape.vision.channels)
         self.decoder_summary = grid_projection(shape.vision, width)
-        self.decoder = Transformer(width, shape.heads, shape.decoder_layers, shape.trunk_length)
+        self.decoder = (
+            FrameDecoder(width, shape.decoder_layers, places)
+            if shape.framewise
+            else Transformer(width, shape.heads, shape.decoder_layers, places)
+        )
         self.head = ActionHead(width)
         self.event_head = EventHead(width) if shape.event_weight else None
 
     def forward(self, batch: Batch) -> Tensor:
-        seen = self.encode_images(batch.frames)
-        code, penalty = self.encode(seen, batch.present)
+        part, moves = self.part_read(batch)
+        seen = self.encode_images(part.frames)
+        code, penalty = self.encode(seen, part.present, moves)
         if self.event_head and self.shape.event_weight:
             penalty = penalty + self.shape.event_weight * self.event_head(self.from_code(code), batch.events)
-        return self.mean_loss(code, penalty, seen, batch)
+        return self.mean_loss(code, penalty, seen, part)
+
+    def part_read(self, batch: Batch) -> tuple[Batch, Tensor | None]:
+        """Return the ticks that the encoder reads, and their motion. In training, they begin at a random one."""
+        if not self.shape.framewise:
+            return batch, None
+        stride, length = self.shape.stride, batch.present.shape[1]
+        # Even the shortest trunk must keep a tick.
+        first = torch.randint(stride, ()).to(batch.present.device) % batch.present.sum(1).min() * self.training
+        ticks = (torch.arange(0, length, stride, device=first.device) + first).clamp(max=length - 1)
+        return batch.at(ticks), motion(batch.frames, batch.present, ticks)
+
+    def code_of(self, batch: Batch) -> Tensor:
+        part, moves = self.part_read(batch)
+        return self.encode(self.encode_images(part.frames), part.present, moves)[0]
 
     def mean_loss(self, code: Tensor, penalty: Tensor, seen: Tensor, batch: Batch) -> Tensor:
         if self.shape.swapped_codes and self.training:
@@ -102,31 +124,41 @@ class BehaviorTokenizer(nn.Module):
             swapped = torch.rand(len(code), 1, device=code.device) < self.shape.swapped_codes
             code = torch.where(swapped, code.detach().roll(1, 0), code)
         # The penalty counts for each tick too, so that the loss is one mean however a batch is divided.
-        return (self.losses(code, seen, batch) + penalty * batch.present.sum(1)).sum() / batch.present.sum()
+        return (
+            self.losses(code, seen, batch, self.shape.stride) + penalty * batch.present.sum(1)
+        ).sum() / batch.present.sum()
 
     def encode_images(self, frames: Tensor) -> Tensor:
         """Encode uint8 frames, given as (trunks, ticks, size, size, 3)."""
         return self.eyes(frames.flatten(0, 1)).unflatten(0, frames.shape[:2])
 
-    def encode(self, seen: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+    def encode(self, seen: Tensor, present: Tensor, moves: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Return the code of each trunk, and the quantizer's penalty. `present` masks padding."""
-        states = self.encoder(self.encoder_summary(seen.flatten(0, 1)).unflatten(0, seen.shape[:2]), visible=present)
+        sights = self.encoder_summary(seen.flatten(0, 1)).unflatten(0, seen.shape[:2])
+        states = self.encoder(sights + self.encoder_motion(moves) if self.encoder_motion else sights, visible=present)
         pooled = (states * present[..., None]).sum(1) / present.sum(1, keepdim=True)
         # In bf16, the rounding would be off by whole levels.
         with torch.autocast(pooled.device.type, enabled=False):
             return self.quantizer(_SPREAD * self.to_latent(pooled.float()))
 
-    def decode(self, code: Tensor, seen: Tensor, cache: Cache | None = None) -> Tensor:
-        """Return each tick's state, from the code and the frames so far. With a `cache`, `seen` goes on from that."""
+    def decode(self, code: Tensor, seen: Tensor, cache: Cache | None = None, ticks: Tensor | None = None) -> Tensor:
+        """Return each tick's state, from the code and the frames.
+
+        `seen` begins the trunk, unless it goes on from a `cache`. A framewise decoder has none, and takes its `ticks`.
+        """
         aim = self.from_code(code)[:, None]
         # The code decides what to look for, before a frame is summed up.
         gain, shift = self.focus(aim)[..., None, None].chunk(2, dim=2)
         sights = self.decoder_summary(torch.addcmul(shift, seen, 1 + gain).flatten(0, 1))
-        return self.decoder(sights.unflatten(0, seen.shape[:2]) + aim, cache=cache)
+        inputs = sights.unflatten(0, seen.shape[:2]) + aim
+        if not self.shape.framewise:
+            return self.decoder(inputs, cache=cache)
+        return self.decoder(inputs, (torch.arange(seen.shape[1]) if ticks is None else ticks) // self.shape.stride)
 
-    def losses(self, code: Tensor, seen: Tensor, batch: Batch) -> Tensor:
-        """Return the negative log-likelihood of each trunk's actions."""
-        return (self.head(self.decode(code, seen), batch.buttons, batch.camera) * batch.present).sum(1)
+    def losses(self, code: Tensor, seen: Tensor, batch: Batch, stride: int = 1) -> Tensor:
+        """Return the negative log-likelihood of each trunk's actions. The batch holds every `stride`th tick."""
+        states = self.decode(code, seen, ticks=stride * torch.arange(seen.shape[1], device=seen.device))
+        return (self.head(states, batch.buttons, batch.camera) * batch.present).sum(1)
 
     def tokens(self, code: Tensor) -> Tensor:
         assert not isinstance(self.quantizer, Gaussian)

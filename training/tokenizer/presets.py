@@ -11,6 +11,7 @@ from ...schemas.trunks import FRAME_SIZE
 
 # Raise it when the same data and settings would give other weights.
 VERSION = 1
+_FRAMEWISE_EVENT_WEIGHT = 0.1
 
 
 class Preset(NamedTuple):
@@ -32,7 +33,8 @@ class Preset(NamedTuple):
     ) -> Architecture:
         sizes = (self.width, self.heads, self.encoder_layers, self.decoder_layers)
         stored = UNSET if frame_size == FRAME_SIZE else frame_size
-        aids = (self.swapped_codes or UNSET, self.event_weight or UNSET)
+        event_weight = self.event_weight or _FRAMEWISE_EVENT_WEIGHT * settings.framewise
+        aids = (self.swapped_codes or UNSET, event_weight or UNSET, settings.framewise or UNSET)
         return Architecture(
             trunk_length, settings.quantizer, settings.levels, self.vision, *sizes, self.standardised, stored, *aids
         )

@@ -76,4 +76,4 @@ def came_true(model: BehaviorTokenizer, behavior: Sequence[int], frames: Pixels)
 
 def _codes(model: BehaviorTokenizer, trunks: Trunks, numbers: Sequence[int]) -> Tensor:
     batches = (moved(batch, device_of(model)) for batch in trunks.batches(numbers))
-    return torch.cat([model.encode(model.encode_images(batch.frames), batch.present)[0] for batch in batches])
+    return torch.cat([model.code_of(batch) for batch in batches])

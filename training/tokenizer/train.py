@@ -1,10 +1,11 @@
 """Train a behaviour tokenizer on the train split."""
 
+import dataclasses
 import functools
 import logging
 from collections.abc import Sequence
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ...schemas.corpus import SPLITS
 from ...schemas.errors import SettingsRefused
@@ -12,7 +13,9 @@ from ...schemas.results import TrainTokenizerResult
 from ...schemas.stored import fingerprint
 from ...schemas.tokenizer import Architecture, Scores, TokenizerInfo
 from ...schemas.training import Schedule, Validation
+from ...transforms.quality.tokens import token_scores
 from ...transforms.recordings.output_keys import first_version_key
+from ...transforms.report.wording import time_taken
 from ...workspace import layout
 from ...workspace.job import Job
 from ...workspace.releases import open_release
@@ -22,6 +25,7 @@ from ..loop.schedules import examples_a_step, launched_ranks, schedule_for
 from ..runs import Split, exclusive, result_fields, splits_for, train
 from .material import Material, check_release, in_release, in_workspace, selected_play, session_hash
 from .presets import PRESETS, VERSION
+from .sizing import choose, this_machine
 
 _log = logging.getLogger(__name__)
 _SCORED_FRAMES = 16_384
@@ -34,7 +38,9 @@ def ensure_tokenizer(job: Job, release_name: str | None = None) -> TrainTokenize
     if job.settings.tokenizer.quantizer == "gaussian":
         message = "a gaussian tokenizer makes no tokens, and the workspace has no other: set tokenizer.quantizer"
         raise SettingsRefused(message, ["tokenizer.quantizer"])
-    _log.info("the workspace has no tokenizer, so a `%s` one is trained now", job.settings.tokenizer.preset)
+    _log.info(
+        "the workspace has no tokenizer, so one is trained now, with the preset `%s`", job.settings.tokenizer.preset
+    )
     return train_tokenizer(job, release_name)
 
 
@@ -54,7 +60,13 @@ def _find_or_train(
     job: Job, splits: tuple[Split, Split], data: list[Material], ingested: list[Selected]
 ) -> TrainTokenizerResult:
     """`data` has the material of both `splits`. `ingested` is the first of those, if it lies in the workspace."""
-    settings, ranks, material = job.settings.tokenizer, launched_ranks(), data[0]
+    ranks, material, seconds = launched_ranks(), data[0], None
+    if job.settings.tokenizer.preset == "auto":
+        chosen, seconds = choose(
+            job.settings.tokenizer, material.trunks, material.trunk_length, this_machine(ranks), ranks
+        )
+        job = dataclasses.replace(job, settings=replace(job.settings, tokenizer=chosen))
+    settings = job.settings.tokenizer
     preset = PRESETS[settings.preset]
     shape = preset.architecture(material.trunk_length, settings, material.frame_size)
     schedule = schedule_for(preset.schedule, settings, preset.passes * material.trunks, ranks)
@@ -67,6 +79,11 @@ def _find_or_train(
         if ended_here or job.workspace.exists(f"{layout.training(older)}/{layout.CHECKPOINT}"):
             shape, recipe = older_shape, older
         known = trained.get(recipe)
+        if seconds is not None and not known:
+            _log.info(
+                "for %s trunks and this machine, the tokenizer is `%s`, with %s steps: that will take about %s",
+                f"{material.trunks:,}", settings.preset, f"{schedule.steps:,}", time_taken(seconds),
+            )  # fmt: skip
         info = known or _train(job, data, splits, shape, schedule, recipe)
         if shape.quantizer == "gaussian":
             _log.info("a gaussian tokenizer makes no tokens, so it is not made current; `eval tokenizer` scores it")
@@ -141,7 +158,9 @@ def _train(
         steps=schedule.steps,
         trained_on=splits[0],
         training_trunks=trunks.total,
-        scores=Scores(splits[1], first, last.loss, last.loss_shuffled_codes, last.codebook_usage),
+        scores=Scores(
+            splits[1], first, last.loss, last.loss_shuffled_codes, last.codebook_usage, last.trunks, last.codes_used
+        ),
         recipe=recipe,
         sessions=sorted(data[0].sessions()),
     )
@@ -153,4 +172,5 @@ def _train(
 
 def _result(job: Job, info: TokenizerInfo, *, trained: bool) -> TrainTokenizerResult:
     fields = result_fields(job, info.recipe, layout.tokenizer(info.id), trained=trained)
+    fields |= asdict(token_scores(info))
     return TrainTokenizerResult.of(info, info.scores, tokenizer=info.id, **fields)

@@ -14,7 +14,8 @@ from ...schemas.corpus import SPLITS, Manifest, PlayTrunk, Sample, Subset
 from ...schemas.qa import QaSample
 from ...schemas.quality import Verdict
 from ...schemas.tables import schema_of
-from ..report.wording import TINY_NOTE, duration_of_ticks
+from ..quality.tokens import worth_of_tokens
+from ..report.wording import duration_of_ticks
 from ..text.kinds import OTHER_KINDS
 from .counting import summed
 
@@ -37,7 +38,7 @@ def dataset_card(manifest: Manifest, verdict: Verdict) -> str:
         features=lambda subset: json.dumps(list(_features(subset, manifest))),
         tables=summed({table.name: table.rows for table in shard.tables} for shard in manifest.shards),
         columns=lambda table: schema_of(table, manifest.settings).names,
-        tiny_note=TINY_NOTE,
+        worth_of_tokens=worth_of_tokens,
     )
 
 

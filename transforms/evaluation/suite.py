@@ -29,7 +29,7 @@ def parse_suite(data: bytes, origin: str) -> Suite:
     except msgspec.ValidationError as error:
         raise UsageError(f"{origin}: {str(error).replace('`$.', '`')}") from None
     for task in suite.tasks:
-        check_names(task, suite.game == "crafter", f"{origin}, task {task.name!r}")
+        check_names(task, suite.game, f"{origin}, task {task.name!r}")
     return suite
 
 

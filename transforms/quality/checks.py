@@ -3,16 +3,17 @@
 from fnmatch import fnmatchcase
 from typing import Any, Literal, NamedTuple
 
-from ...schemas.corpus import Manifest, TokenizerRef
+from ...schemas.corpus import Manifest, TokenizerRef, TokenScores
 from ...schemas.errors import UsageError
 from ...schemas.quality import Profile, Severity
 from ...schemas.recordings import CAMERA_AGREEMENT
 from ...schemas.settings import CorpusSettings, GateSettings
 from ...schemas.texts import RULES
 from .members import END_MARK_BYTES
+from .tokens import worth_of_tokens
 
 # Raise it when a pack might get another verdict.
-VERSION = 6
+VERSION = 7
 # With fewer samples than this, a distribution says nothing.
 ENOUGH_SAMPLES = 50
 OWN_PREFIX = "own_"
@@ -138,7 +139,22 @@ _OF_PLAY = [
 ]  # fmt: skip
 
 
-def _warnings(gate: GateSettings, corpus: CorpusSettings) -> list[Check]:
+def _of_tokens(gate: GateSettings, scores: TokenScores | None) -> Check:
+    title, train = (
+        "behaviour tokens tell the actions",
+        "`omnijarvis train tokenizer --preset auto --set tokenizer.framewise=true`",
+    )
+    if scores and scores.gain is None:
+        rule = _between(worth_of_tokens(scores), "token_gain_known", min_value=1)
+        advice = f"Add recordings or raise corpus.validation_share, then run {train} and `omnijarvis run`."
+    else:
+        problem = "The tokens carry little: on held-out play, a trunk's own code gains only {found:.1%} over another's."
+        rule = _between(problem, "token_gain", min_value=gate.min_gain)
+        advice = f"Run {train} and `omnijarvis run`. If it was trained like that, add play or raise tokenizer.minutes."
+    return Check("tokens", title, "corpus", [rule], advice)
+
+
+def _warnings(gate: GateSettings, corpus: CorpusSettings, scores: TokenScores | None) -> list[Check]:
     retrain = "Train the tokenizer for longer, or with a larger preset."
     checks = [
         Check("quarantine", "few recordings are quarantined", "corpus",
@@ -147,6 +163,7 @@ def _warnings(gate: GateSettings, corpus: CorpusSettings) -> list[Check]:
         Check("fallback", "few of a model's texts fell back to rules", "corpus",
               [_between("{found:.0%} of the texts are rule-based, since the model's failed the check.", "fallback_rate",
                         max_value=gate.max_fallback)], "Try a stronger model.", "rule_texts"),
+        _of_tokens(gate, scores),
         Check("codebook", "the codebook is in use", "corpus",
               [_between("The corpus uses only {found:.1%} of the codes that it could.", "codebook_usage",
                         min_value=gate.min_codebook_usage)], retrain),
@@ -189,10 +206,12 @@ def own_checks(gate: GateSettings) -> list[Check]:
     ]  # fmt: skip
 
 
-def all_checks(gate: GateSettings, corpus: CorpusSettings, tokenizer: TokenizerRef) -> list[Check]:
+def all_checks(
+    gate: GateSettings, corpus: CorpusSettings, tokenizer: TokenizerRef, scores: TokenScores | None = None
+) -> list[Check]:
     """Return every check, with the warnings that `gate.strict` names turned into errors."""
     chosen = _OF_QUESTS * corpus.by_goals + _OF_PLAY * corpus.frames
-    checks = [*_errors(gate, corpus, tokenizer), *chosen, *_warnings(gate, corpus), *own_checks(gate)]
+    checks = [*_errors(gate, corpus, tokenizer), *chosen, *_warnings(gate, corpus, scores), *own_checks(gate)]
     for pattern in gate.strict:
         if not any(fnmatchcase(check.id, pattern) for check in checks):
             names = ", ".join(check.id for check in checks if check.severity == "warning")
@@ -218,9 +237,10 @@ def checks_for(gate: GateSettings, manifest: Manifest, now: Profile, before: Pro
         "fallback": "no model was asked" if manifest.provenance.writer == RULES else None,
         **dict.fromkeys(("codebook", "perplexity", "repeats"), too_few(now)),
         "drift": too_few(now) or too_few(before) if before else first_release,
+        "tokens": None if manifest.provenance.token_scores else "its manifest does not say what they are worth",
         "tables": None if any(shard.tables for shard in manifest.shards) else "it has no tables",
         "shrinkage": None if before else first_release,
     }
     no_pairs = None if manifest.of_kind("qa") else "there are no questions"
-    checks = all_checks(gate, manifest.settings, manifest.tokenizer)
+    checks = all_checks(gate, manifest.settings, manifest.tokenizer, manifest.provenance.token_scores)
     return [check._replace(skip=no_pairs if check.table == "pairs" else skips.get(check.id)) for check in checks]

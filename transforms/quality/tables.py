@@ -158,10 +158,13 @@ def recording_table(windows: Any, play: Any, accounts: Accounts) -> pd.DataFrame
     return table.astype({"key": "str", "recording": "str", "ticks": int, "kept_lines": int, "camera_agreement": float})
 
 
-def corpus_table(findings: Findings, now: Profile, before: Profile | None) -> pd.DataFrame:
+def corpus_table(manifest: Manifest, findings: Findings, now: Profile, before: Profile | None) -> pd.DataFrame:
     """Return one row of figures about the whole."""
     sums, before = findings.counted("sums"), before or now
+    gain = (scores := manifest.provenance.token_scores) and scores.gain
     figures = {
+        "token_gain": gain or 0.0,
+        "token_gain_known": int(gain is not None),
         "quarantine_rate": sums["quarantined"] / max(sums["accounts"], 1),
         "fallback_rate": sums["rule_texts"] / max(sums["texts"], 1),
         "codebook_usage": now.codes.usage,

@@ -37,7 +37,10 @@ def judge(
 ) -> Judgement:
     profile = profile_of(manifest, findings)
     checks = checks_for(gate, manifest, profile, before)
-    tables = {"files": file_table(manifest, findings, files), "corpus": corpus_table(findings, profile, before)}
+    tables = {
+        "files": file_table(manifest, findings, files),
+        "corpus": corpus_table(manifest, findings, profile, before),
+    }
     judged = [check for check in checks if not check.skip]
     found = findings.results | run_checks(tables, [check for check in judged if check.table in tables])
     results = {check.id: _decided(check, found.get(check.id)) for check in judged}

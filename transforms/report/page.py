@@ -5,11 +5,11 @@ import hashlib
 from collections.abc import Sequence
 
 from ...schemas.corpus import Manifest
+from ..quality.tokens import worth_of_tokens
 from .figures import Figures
 from .filters import TEMPLATES, viewer_environment
 from .losses import EXPLANATIONS
 from .previews import AtlasClip, PairPreview, SamplePreview
-from .wording import TINY_NOTE
 
 # Text from outside has no bound of its own.
 _LONGEST_TEXT = 800
@@ -36,7 +36,7 @@ def render_page(
         pairs=pairs,
         shown=[item.key for item in (*samples, *pairs)],
         atlas=list(zip(figures.atlas, clips, strict=True)),
-        tiny_note=TINY_NOTE.replace("`", ""),
+        worth_of_tokens=worth_of_tokens,
         explanations=EXPLANATIONS,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -7,11 +7,15 @@ import jinja2
 from ...schemas.actions import TICKS_PER_HOUR
 from ...schemas.results import WhereCount
 
-TINY_NOTE = "the `tiny` preset, which shows the pipeline at work but is too small for tokens of research quality"
-
 
 def duration(hours: float) -> str:
     return f"{hours:,.1f} hours" if hours >= 1 else f"{hours * 60:.1f} minutes"
+
+
+def time_taken(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(round(seconds, -1), 10):.0f} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 6000 else f"{seconds / 3600:,.1f} hours"
 
 
 def duration_of_ticks(ticks: int) -> str:

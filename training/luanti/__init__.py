@@ -1,0 +1,1 @@
+"""Run Luanti (Minetest), a first-person world of blocks, one tick at a time."""

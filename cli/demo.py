@@ -45,7 +45,7 @@ class _Demo(NamedTuple):
 _DEMOS = {
     # Episodes are few: with this share, the validation split has some.
     # A step in Crafter is a whole move, and five tokens can tell only a few of those.
-    None: _Demo(16, lambda _: 12, {"ingest": {"trunk_length": 8}, "corpus": {"validation_share": 0.15}}),
+    None: _Demo(48, lambda _: 12, {"ingest": {"trunk_length": 8}, "corpus": {"validation_share": 0.15}}),
     "crafter": _Demo(
         4000,
         # One errand a recording makes a clear instruction. A few longer ones show the night.

@@ -23,7 +23,7 @@ def token_scores(info: TokenizerInfo) -> TokenScores:
 def worth_of_tokens(scores: TokenScores) -> str:
     gain, trunks, codes = scores.gain, scores.held_out_trunks, scores.codes_used
     if gain is None:
-        return f"What the tokens are worth is not known: that takes {ENOUGH_TRUNKS} held-out trunks, and there were {trunks}."
+        return f"The tokens' gain is not known: it takes {ENOUGH_TRUNKS} held-out trunks, and there were {trunks}."
     play = "held-out play" if trunks is None else f"{trunks:,} held-out trunks"
     used = "" if codes is None else f", which use {codes:,} {'code' if codes == 1 else 'codes'}"
     return (

@@ -61,7 +61,7 @@ def test_the_manifest_checksums_and_card_describe_the_release(built):
     for sha256, path in map(str.split, (release / "SHA256SUMS").read_text().splitlines()):
         assert hashlib.sha256((release / path).read_bytes()).hexdigest() == sha256
     card = (release / "README.md").read_text()
-    assert "`tiny`" in card
+    assert "held-out trunks" in card
     example = re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]
     printed = subprocess.run([sys.executable, "-c", example], cwd=release, capture_output=True, check=True).stdout
     assert len(printed.splitlines()) == 3 * list(splits.values()).count("train")

@@ -127,3 +127,12 @@ def test_a_missing_piece_is_named(trained, game, monkeypatch, world, lacking, me
     outcome = attempt("eval", "atomic", "-w", trained, "--env", world, *python)
     assert outcome.status == 2, outcome.err
     assert message in outcome.err
+
+
+def test_luanti_names_the_package_that_is_missing(trained, source, monkeypatch):
+    (source / "minetest").touch(0o755)
+    monkeypatch.setenv("PATH", str(source))
+    for command in (("eval", "luanti", "-w", trained), ("demo", "--agent", "--for=luanti", "-w", source / "w")):
+        outcome = attempt(*command)
+        assert outcome.status == 2
+        assert "Luanti needs `Xvfb`, from the package xvfb" in outcome.err

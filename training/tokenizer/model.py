@@ -109,9 +109,11 @@ class BehaviorTokenizer(nn.Module):
         if not self.shape.framewise:
             return batch, None
         stride, length = self.shape.stride, batch.present.shape[1]
-        # Even the shortest trunk must keep a tick.
-        first = torch.randint(stride, ()).to(batch.present.device) % batch.present.sum(1).min() * self.training
-        ticks = (torch.arange(0, length, stride, device=first.device) + first).clamp(max=length - 1)
+        ticks = torch.arange(0, length, stride, device=batch.present.device)
+        if self.training:
+            # Even the shortest trunk must keep a tick.
+            first = torch.randint(stride, (), device=ticks.device) % batch.present.sum(1).min()
+            ticks = (ticks + first).clamp(max=length - 1)
         return batch.at(ticks), motion(batch.frames, batch.present, ticks)
 
     def code_of(self, batch: Batch) -> Tensor:

@@ -85,6 +85,8 @@ _DEMOS = {
             "corpus": {"validation_share": 0.1},
             "qa": {"pairs": 0},
             "policy": {"preset": "small", "context_steps": 1},
+            # A memory is written from the game's counters, and this agent is to go by the picture alone.
+            "play": {"rewrite_memory": False},
         },
         script="luanti",
     ),

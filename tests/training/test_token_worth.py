@@ -67,8 +67,8 @@ def test_a_trunk_shorter_than_the_stride_can_be_learnt_from():
         # 14 passes in batches of 24.
         (2400, Machine(2, False), {}, "small", 1400),
         (2400, Machine(2, True), {}, "small", 1400),
-        # A step has 24 trunks of 32 frames, and two cores take 6,000 frames a second.
-        (2400, Machine(2, False), {"minutes": 1}, "small", 468),
+        # A step has 24 trunks of 32 frames, and two cores take 4,800 frames a second.
+        (2400, Machine(2, False), {"minutes": 1}, "small", 375),
         (2400, Machine(2, False), {"minutes": 1, "steps": 5000}, "tiny", 5000),
         (10**6, Machine(2, False), {}, "small", 12_000),
         (10**6, Machine(16, True), {"minutes": 600}, "paper", 200_000),

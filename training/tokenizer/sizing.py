@@ -32,7 +32,7 @@ class _Size(NamedTuple):
 _SIZES = {
     "paper": _Size(200_000, 3, 2_000),
     "base": _Size(20_000, 6, 3_000),
-    "small": _Size(500, 3_000, 30_000),
+    "small": _Size(500, 2_400, 30_000),
     "tiny": _Size(0, 10_000, 10_000),
 }
 # More cores than this make a step no faster.

@@ -17,9 +17,9 @@ from omnijarvis.transforms.quests.cutting import Candidate, ToLink, cut_of, find
 from omnijarvis.transforms.quests.games import CRAFTER, MINECRAFT
 from omnijarvis.transforms.quests.needs import needs_of
 from omnijarvis.transforms.quests.windows import CutPlay
-from omnijarvis.transforms.text.kinds import QUEST_KINDS, check_text
+from omnijarvis.transforms.text.kinds import QUEST_KINDS, Slot, check_text
 from omnijarvis.transforms.text.live_progress import LiveProgress, goal_in
-from omnijarvis.transforms.text.rules import write_window
+from omnijarvis.transforms.text.rules import write_text, write_window
 from tests.quests.player import Player
 
 DIAMONDS = Player().diamond_pickaxe().walk(200)
@@ -157,6 +157,13 @@ def test_in_play_the_memory_is_the_one_that_the_corpus_has():
             counters, inventory, _ = DIAMONDS.states[part.trunks[0].ticks[0]]
             record = QUEST_KINDS["memory"].prompt.record
             assert record(live.window(counters, inventory)) == record(part)
+
+
+def test_a_memory_in_play_does_not_deny_a_goal_that_is_reached():
+    live = LiveProgress(MINECRAFT, "Dig some dirt.")
+    states = [({}, {}), ({"mine_block:grass": 1}, {}), ({"mine_block:dirt": 41}, {"dirt": 41})]
+    memories = [write_text(live.window(*state), Slot("memory")).text for state in states]
+    assert ["nothing" in memory for memory in memories] == [False, True, False]
 
 
 @pytest.mark.parametrize(

@@ -27,8 +27,8 @@ from tests.test_docs import PAGES, ROOT, blocks
 # Commands with these are only parsed. Other tests run their like against real servers or stand-ins.
 NEEDS_MORE = re.compile(r"s3://|hf://|torchrun|--python|--mineclip")
 # Lines that set up something else.
-OTHER_PROGRAMS = re.compile(r"make|pip|export|vllm|llama-server|dask|airflow|python3|~/minestudio/bin/python")
-SLOW_PAGES = ("forms.md", "long-tasks.md")
+OTHER_PROGRAMS = re.compile(r"sudo|make|pip|export|vllm|llama-server|dask|airflow|python3|~/minestudio/bin/python")
+SLOW_PAGES = ("forms.md", "long-tasks.md", "luanti.md")
 # What makes each command short.
 SHORTENED = {
     "demo --agent": ["--episodes=3", "--set=tokenizer.steps=2", "--set=policy.steps=2"],
@@ -40,7 +40,7 @@ SHORTENED = {
     "train|eval context|eval scaling": ["--steps=1"],
     "export": ["--workers=1"],
     "play": ["--steps=3"],
-    "eval crafter": ["--episodes=1", "--no-baselines", "--workers=1"],
+    "eval (crafter|luanti)": ["--episodes=1", "--no-baselines", "--workers=1"],
     "eval qa": ["--set=llm.max_tokens=2"],
     "eval fsd": ["--episodes=2", "--encoder=encoder"],
     "run .*--runner dataflow": ["--dry-run"],
@@ -70,7 +70,7 @@ def home(tmp_path, monkeypatch, trained, recordings, framed):
     Path("wiki/bread.md").write_text(
         "Bread is a food that is crafted from three wheat, and it restores five hunger points."
     )
-    for suite in ("crafter", "crafter-long"):
+    for suite in ("crafter", "crafter-long", "luanti"):
         Path(f"{suite}.toml").write_text(re.sub(r"max_steps = \d+", "max_steps = 3", BUILT_IN[suite].read_text()))
         monkeypatch.setitem(BUILT_IN, suite, tmp_path / f"{suite}.toml")
     with FileServer() as mirror, LlmServer() as model:

@@ -69,8 +69,11 @@ def test_a_trunk_shorter_than_the_stride_can_be_learnt_from():
         (2400, Machine(2, True), {}, "small", 1400),
         # A step has 24 trunks of 32 frames, and two cores take 4,800 frames a second.
         (2400, Machine(2, False), {"minutes": 1}, "small", 375),
-        (2400, Machine(2, False), {"minutes": 1, "steps": 5000}, "tiny", 5000),
-        (10**6, Machine(2, False), {}, "small", 12_000),
+        (2400, Machine(2, False), {"minutes": 1, "steps": 5000}, "small", 5000),
+        (2400, Machine(2, False), {"minutes": 0.5}, "tiny", 400),
+        (10**6, Machine(2, False), {}, "small", 11_250),
+        # A step has 16 trunks, and a GPU takes 3,000 frames a second.
+        (10**6, Machine(16, True), {}, "base", 10_546),
         (10**6, Machine(16, True), {"minutes": 600}, "paper", 200_000),
     ],
 )

@@ -82,7 +82,7 @@ class PlayModels:
         if settings.play.confirm_done and not self.tokenizer_info.architecture.event_weight:
             raise UsageError(
                 f"play.confirm_done needs codes that tell their events, and those of {self.tokenizer_info.id} "
-                "do not: train a tokenizer with `--preset grid`, or add --set play.confirm_done=false"
+                "do not: train a tokenizer with the recipe or `--preset grid`, or add --set play.confirm_done=false"
             )
         writer = f"{settings.llm.model}/{writer_id(settings)}" if self.asks_a_model else RULES
         return orders_for(

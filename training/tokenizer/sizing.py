@@ -22,23 +22,22 @@ class Machine(NamedTuple):
 
 
 class _Size(NamedTuple):
-    # With fewer trunks than this, a smaller preset does as well.
+    # With fewer trunks than this, or time for fewer steps, a smaller preset is taken.
     least_trunks: int
+    least_steps: int
     # These are frames a second. Those of a GPU are guesses, which `benchmarks.accelerator` can replace.
     on_a_core: float
     on_a_gpu: float
 
 
 _SIZES = {
-    "paper": _Size(200_000, 3, 2_000),
-    "base": _Size(20_000, 6, 3_000),
-    "small": _Size(500, 2_400, 30_000),
-    "tiny": _Size(0, 10_000, 10_000),
+    "paper": _Size(200_000, 200_000, 3, 2_000),
+    "base": _Size(20_000, 5_000, 6, 3_000),
+    "small": _Size(500, 250, 2_400, 30_000),
+    "tiny": _Size(0, 0, 10_000, 10_000),
 }
 # More cores than this make a step no faster.
 _MOST_CORES = 8
-# A larger preset is taken only if there is time for this share of its steps.
-_LEAST_SHARE = 0.25
 
 
 class Choice(NamedTuple):
@@ -63,8 +62,8 @@ def choose(wanted: TokenizerSettings, trunks: int, trunk_length: int, machine: M
         threads = 1 if name == "tiny" else min(machine.cores, _MOST_CORES)
         rate = ranks.size * (size.on_a_gpu if machine.has_gpu else size.on_a_core * threads)
         a_step = examples_a_step(schedule, ranks) * frames_a_trunk / rate
-        steps = wanted.steps or max(min(schedule.steps, int(60 * wanted.minutes / a_step)), 1)
-        fits = _LEAST_SHARE * schedule.steps * a_step <= 60 * wanted.minutes
-        if name == "tiny" or (trunks >= size.least_trunks and fits):
+        in_time = int(60 * wanted.minutes / a_step)
+        if trunks >= size.least_trunks and in_time >= size.least_steps:
+            steps = wanted.steps or max(min(schedule.steps, in_time), 1)
             choices.append(Choice(replace(settings, steps=steps), steps * a_step))
     return choices[0]

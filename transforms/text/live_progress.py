@@ -55,6 +55,8 @@ class LiveProgress:
         part = int(self._first is not None and now != self._first)
         if self._first is None or now[DEATHS] > self._forgotten[DEATHS]:
             self._first, self._forgotten = now, now if now[DEATHS] else self._forgotten
-        reached = min((now - self._first)[f"{goal.kind}:{goal.name}"], max(goal.count - 1, 0))
+        done = (now - self._first)[f"{goal.kind}:{goal.name}"]
+        # No quest in a corpus goes on past its goal. A first part may have no memory, where a later one says "nothing".
+        reached, part = min(done, max(goal.count - 1, 0)), 0 if 0 < goal.count <= done else part
         purpose = Purpose(self._game.name, QuestPlace("play", part, part + 2), goal, reached, [], window.history)
         return replace(window, history=tallies_of(now - self._forgotten), purpose=purpose)

@@ -210,6 +210,7 @@ def test_a_warning_does_not_block(large, expected, named, plant):
     large.save()
     errors, warnings = check(large, "token_limit=320", "min_perplexity=0.05")
     assert errors == {}
+    assert warnings.pop("tokens")
     assert warnings.keys() == expected
     keys = {sample["key"] for sample in large.samples}
     assert all(bool(check["keys"]) == named and keys >= set(check["keys"]) for check in warnings.values())
@@ -217,7 +218,10 @@ def test_a_warning_does_not_block(large, expected, named, plant):
 
 def test_a_sound_small_release_passes_even_strictly_and_is_only_read(release):
     before = sorted(release.folder.rglob("*"))
-    assert check(release, 'strict=["*"]') == ({}, {})
+    errors, warnings = check(release, 'strict=["*"]')
+    # Its tokenizer has taken three steps.
+    assert (errors, warnings.keys()) == ({}, {"tokens"})
+    assert check(release, 'strict=["tokens"]')[0].keys() == {"tokens"}
     assert sorted(release.folder.rglob("*")) == before
     assert attempt("validate", "--release", release.folder / "shards").status == 2
 
@@ -228,7 +232,7 @@ def test_settings_make_a_warning_an_error_and_allow_for_an_error(release):
     errors, warnings = check(release, "token_limit=10", 'strict=["token_limit"]', "max_contradicted=0.1")
     assert errors.keys() == {"token_limit"}
     assert errors["token_limit"]["count"] == 18
-    assert warnings == {}
+    assert warnings.keys() == {"tokens"}
 
 
 def test_a_users_own_expectations(release, tmp_path):
@@ -247,7 +251,7 @@ def test_a_users_own_expectations(release, tmp_path):
     result = json.loads(
         attempt("validate", "--release", release.folder, "--config", tmp_path / "own.toml", "--json").out
     )
-    (failure,), (warning,) = result["failures"], result["warnings"]
+    (failure,), (_, warning) = result["failures"], result["warnings"]
     assert failure["expectation"] == "each sample has two steps"
     assert warning["detail"] == "found 18"
     assert set(failure["keys"]) == {sample["key"] for sample in release.samples if len(sample["json"]["steps"]) == 1}

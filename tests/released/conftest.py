@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from omnijarvis.schemas.checksums import KEY, with_checksum
 from tests.llm_server import LlmServer
 from tests.released.scene import made_up_model, minute_models
 
@@ -11,7 +12,8 @@ HERE = Path(__file__).parent
 VERSIONS = sorted(path.name.removesuffix(".tar.xz") for path in HERE.glob("*.tar.xz"))
 
 
-@pytest.fixture(params=VERSIONS)
+# The oldest is the likeliest to break, so it alone is among the quick tests.
+@pytest.fixture(params=[VERSIONS[0], *(pytest.param(later, marks=pytest.mark.services) for later in VERSIONS[1:])])
 def version(request):
     return request.param
 
@@ -39,5 +41,6 @@ def server(expected):
         server.respond = made_up_model
         old = json.loads(Path("workspace/workspace.json").read_bytes())["settings"]["llm"]["base_url"]
         for path in (*Path().glob("*/workspace.json"), *Path().glob("*/llm/batches/*")):
-            path.write_text(path.read_text().replace(old, server.url))
+            moved = path.read_bytes().replace(old.encode(), server.url.encode())
+            path.write_bytes(with_checksum(moved) if KEY.encode() in moved else moved)
         yield server

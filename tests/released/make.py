@@ -20,6 +20,7 @@ from omnijarvis.pipelines.stages import ingest
 from omnijarvis.training.loop.checkpoints import Checkpoints
 from tests.llm_server import LlmServer
 from tests.made_up import chopping, vpt_name, write_recording, write_video
+from tests.quests.player import Player
 from tests.released import surface
 from tests.released.scene import BACKBONES, PRETRAINED, UNFINISHED, hub_at, made_up_model, minute_models
 from tests.small_models import save_encoder, save_vlm
@@ -64,6 +65,21 @@ def finished_workspace(server):
         omnijarvis(*command.split(), "-w", "workspace")
 
 
+def quest_workspace(server):
+    """It has the recipe, a framewise tokenizer, frames, an exclusion and a policy that says when it is done."""
+    source = Path("quests/recordings")
+    source.mkdir(parents=True)
+    miner = Player(pace=0.2).iron_pickaxe()
+    miner.write(source, "first", 0, 150)
+    miner.write(source, "second", 150)
+    write_recording(source, vpt_name(0), chopping(48))
+    flags = ("-w", "quests", "--config=settings.toml", "--recipe=quests", "--set=ingest.trunk_length=64", "--pairs=0")
+    omnijarvis("run", source, *flags, "--set=corpus.frames=true", "--llm-base-url", server.url)
+    omnijarvis("exclude", vpt_name(0), "-w", "quests")
+    omnijarvis("run", "-w", "quests")
+    return omnijarvis("train", "policy", "-w", "quests")
+
+
 def stopped(owner, name, when, *command):
     """Run a command until it has called that function, and `when` holds of the arguments."""
     usual = getattr(owner, name)
@@ -88,7 +104,7 @@ def unfinished_workspace(server):
     shutil.copytree("unfinished", "checkpoints")
     shutil.rmtree("unfinished/training")
     write_recording(Path("unfinished/recordings"), "late", chopping(32, "spruce"))
-    stopped(ingest, "run_each", lambda *_: True, "ingest")
+    stopped(ingest, "run_pipeline", lambda *_: True, "ingest")
     stopped(Batcher, "_submit", lambda *_: True, "annotate", "--batch")
     Path("batch.jsonl").write_bytes(server.files["file-0"])
     return ends
@@ -121,6 +137,7 @@ def record():
         release = Path(omnijarvis("status", "-w", "workspace")["release"])
         shutil.copytree(release, "release")
         made = {"ends": unfinished_workspace(server), "pretrained": pretrained_policies(release), "fsd": embeddings()}
+        made["quests"] = quest_workspace(server)
         copy = shutil.copytree("workspace", "scratch/workspace")
         outputs = {command: attempt(*command.split(), "-w", copy, "--json").json for command in COMMANDS}
     shutil.rmtree("scratch")

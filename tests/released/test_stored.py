@@ -12,6 +12,7 @@ from omnijarvis.workspace.stores import open_store
 from tests.conftest import attempt, omnijarvis, samples_of
 from tests.made_up import number_on, vpt_name
 from tests.released import surface
+from tests.released.conftest import VERSIONS
 from tests.released.scene import PRETRAINED, UNFINISHED, hub_at
 
 
@@ -87,6 +88,20 @@ def test_a_workspace_is_cut_again_and_goes_on_without_a_request(expected, server
         assert omnijarvis("show", vpt_name(number), "-w", "workspace")["lines"] == 48
 
 
+@pytest.mark.services
+@pytest.mark.parametrize("version", VERSIONS[1:])
+def test_a_workspace_of_quests_goes_on_with_its_tokens_and_without_a_request(expected, server):
+    old = expected["quests"]
+    before = Path("quests/releases", old["release"])
+    stored = contents(before, "behavior", "done")
+    assert api.load_tokenizer(before).trunk_length == 64
+    shutil.rmtree("quests/tokens")
+    assert contents(omnijarvis("run", "-w", "quests")["release"], "behavior", "done") == stored != {}
+    assert server.requests == []
+    again = omnijarvis("train", "policy", "-w", "quests", "--release", before, "--start-from", old["policy"])
+    assert again["loss_first"] == pytest.approx(old["loss_last"], abs=1e-3)
+
+
 def test_a_workspace_can_be_packed_as_it_is(expected, server):
     assert omnijarvis("pack", "-w", "workspace")["samples"] == len(contents("release"))
     assert server.requests == []
@@ -146,6 +161,7 @@ def test_pretrained_policies_score_as_they_did_and_embeddings_are_read(expected)
     assert list(stored.parent.iterdir()) == [stored]
 
 
+@pytest.mark.parametrize("version", ["1.0.0"])
 def test_a_release_is_exported_as_far_as_it_holds_the_data(expected):
     result = omnijarvis("export", "chat", "--release=release", "--out=chat", "--workers=1")
     assert result["samples"] == len(contents("release"))
@@ -156,6 +172,7 @@ def test_a_release_is_exported_as_far_as_it_holds_the_data(expected):
     assert not Path("other").exists()
 
 
+@pytest.mark.parametrize("version", ["1.0.0"])
 def test_an_old_release_can_be_queried_and_curated(expected, server):
     samples = {sample["__key__"]: sample["json"] for sample in samples_of("release")}
     rows = omnijarvis("query", "SELECT key, instruction FROM samples", "--release", "release")["rows"]

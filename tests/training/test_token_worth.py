@@ -89,6 +89,7 @@ def test_a_code_explains_what_it_tells_and_k_means_what_the_actions_tell():
     assert meaning_of(play, play) == pytest.approx((0, 1, 1, 0), abs=0.01)
 
 
+@pytest.mark.services
 def test_the_gate_the_card_and_the_report_say_what_the_tokens_gain(workspace):
     def warnings(**scores):
         edit_json(next(workspace.glob("tokenizers/*/config.json")), lambda info: info["scores"].update(scores))

@@ -217,6 +217,8 @@ def all_checks(
             names = ", ".join(check.id for check in checks if check.severity == "warning")
             raise UsageError(f'gate.strict: {pattern!r} is none of {names}, nor "*" for all')
     strict = {check.id for check in checks if any(fnmatchcase(check.id, pattern) for pattern in gate.strict)}
+    # The default tokenizer fails this one, so a pattern that passed under 1.0.0 must not include it.
+    strict -= {"tokens"} - set(gate.strict)
     return [check._replace(severity="error") if check.id in strict else check for check in checks]
 
 

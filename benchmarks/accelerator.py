@@ -94,7 +94,7 @@ def measure_training(command: list[str], steps: int, peak: float) -> None:
 @torch.no_grad()
 def measure_tokenizing(folder: str, peak: float) -> None:
     workspace = open_store(folder)
-    model, entry = load_tokenizer(require_tokenizer(workspace)), usable_recordings(workspace)[0]
+    model, entry = load_tokenizer(require_tokenizer(workspace)), next(iter(usable_recordings(workspace)))
     trunks = trunks_of(workspace, [(entry.key, range(entry.trunks))], model.shape)
     held = [moved(batch, best_device()) for batch in trunks.batches(range(trunks.total))]
 

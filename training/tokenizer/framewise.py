@@ -1,8 +1,7 @@
 """Define the parts of a framewise tokenizer, whose decoder sees one frame at a time.
 
-A decoder that sees earlier frames reads the last action from the motion between them. Keys are held and the mouse moves
-smoothly, so it repeats that action, and needs no code. Here the motion goes to the encoder instead, and can reach the
-decoder only through the code.
+A decoder that sees earlier frames can read its last action from the motion between them, and go on like that without a
+code. Here the motion goes to the encoder instead, and can reach the decoder only through the code.
 """
 
 import torch

@@ -151,7 +151,7 @@ class Engine:
             raise self._failure(f"was silent for {_PATIENCE_S} s")
 
     def _wait_until_idle(self) -> None:
-        """Let the server and the makers of terrain and meshes finish, so that they keep up however fast the ticks go."""
+        """Let the server and the makers of terrain and meshes finish, so that they keep up at any speed."""
         idle = 0
         # One thread may wake another between two looks, so it takes two looks in a row.
         while (idle := 0 if _is_busy(self._game.pid) else idle + 1) < 2:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from omnijarvis.schemas.checksums import with_checksum
 from tests.conftest import attempt, omnijarvis
 from tests.made_up import vpt_name
 from tests.released.conftest import VERSIONS
@@ -105,17 +106,18 @@ def test_a_newer_format_is_refused_and_left_as_it_is(server, upgraded, files, co
 @pytest.mark.usefixtures("expected")
 def test_a_setting_from_a_later_release_is_not_taken_for_damage():
     path = Path("workspace/workspace.json")
-    path.write_text(path.read_text().replace('"keep_idle"', '"novel":1,"keep_idle"'))
+    path.write_bytes(with_checksum(path.read_bytes().replace(b'"keep_idle"', b'"novel":1,"keep_idle"')))
     assert re.search("setting from a later release .*`novel`.*: upgrade", attempt("status", "-w", "workspace").err)
 
 
 @pytest.mark.usefixtures("expected")
 def test_every_stored_file_of_ours_has_a_version():
-    folders = ("workspace", "unfinished", "checkpoints", "pretrained", "release")
+    folders = ("workspace", "unfinished", "checkpoints", "pretrained", "release", "quests")
     files = [path for folder in folders for path in Path(folder).rglob("*.*") if "recordings" not in path.parts]
     # The vocabulary is in the format of Hugging Face's `tokenizers`, and the policy's config.json vouches for it.
     documents = [path for path in files if path.suffix in (".json", ".jsonl") and path.name != "vocabulary.json"]
-    versions = {json.loads(line)["format"] for path in documents for line in path.read_bytes().splitlines()}
+    texts = (path.read_bytes().splitlines() if path.suffix == ".jsonl" else [path.read_bytes()] for path in documents)
+    versions = {json.loads(text)["format"] for own in texts for text in own}
     tables = {int(pq.read_schema(path).metadata[b"format"]) for path in files if path.suffix == ".parquet"}
     assert versions == {1}
     assert tables == {1}

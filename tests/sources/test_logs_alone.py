@@ -47,6 +47,7 @@ def goals(workspace, where):
     return {row["goal_name"] for row in rows(workspace, f"SELECT goal_name FROM samples WHERE {where}")} - {None}
 
 
+@pytest.mark.services
 def test_a_user_reads_all_logs_fetches_one_goal_and_never_pays_twice(index, tmp_path, built):
     workspace = tmp_path / "w"
     with LlmServer() as llm:

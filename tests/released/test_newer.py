@@ -114,6 +114,8 @@ def test_a_setting_from_a_later_release_is_not_taken_for_damage():
 def test_every_stored_file_of_ours_has_a_version():
     folders = ("workspace", "unfinished", "checkpoints", "pretrained", "release", "quests")
     files = [path for folder in folders for path in Path(folder).rglob("*.*") if "recordings" not in path.parts]
+    # The Data Docs are in the formats of Great Expectations.
+    files = [path for path in files if "data-docs" not in path.parts]
     # The vocabulary is in the format of Hugging Face's `tokenizers`, and the policy's config.json vouches for it.
     documents = [path for path in files if path.suffix in (".json", ".jsonl") and path.name != "vocabulary.json"]
     texts = (path.read_bytes().splitlines() if path.suffix == ".jsonl" else [path.read_bytes()] for path in documents)

@@ -55,7 +55,7 @@ def test_an_evaluations_page_plays_its_videos_and_keeps_text_as_text(page, train
 def test_the_first_screen_has_the_verdict_and_nothing_is_too_wide(page, report, size):
     page.set_viewport_size({"width": size[0], "height": size[1]})
     page.goto(report.as_uri())
-    expect(page.locator("#verdict")).to_have_text("Passed the gate")
+    expect(page.locator("#verdict")).to_have_text("Passed, with 1 warning")
     expect(page.locator("#headline")).to_be_in_viewport(ratio=1)
     assert page.locator("#headline dd").all_inner_texts()[:4] == ["0.4 minutes", "6", "18", "0"]
     page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")

@@ -105,7 +105,7 @@ def test_run_needs_no_extra_and_contacts_only_the_model_that_is_named(installed,
     result = installed.offline("run", recordings, "-w", "corpus", *QUICK, "--pairs=20")
     assert len(samples_of(result["release"])) == 18
     assert len(samples_of(result["release"], "qa")) == 18
-    assert "Passed the gate" in Path(result["stages"]["report"]["path"]).read_text()
+    assert "Passed, with 1 warning" in Path(result["stages"]["report"]["path"]).read_text()
     assert len(installed.offline("prompts", "prompts")["copied"]) == len(os.listdir(ROOT / "transforms/llm/prompts"))
     with LlmServer() as server:
         outcome = installed("annotate", "-w", "corpus", "--llm-model=m", "--llm-base-url", server.url, "--json")

@@ -125,6 +125,8 @@ class Engine:
         self._read_frame()
         for _ in range(_MOST_LOADING_TICKS):
             self._draw((), 0, 0)
+            # The handshake waits in real time, and gives up in the game's.
+            time.sleep(0.005)
             self._wait_until_idle()
             if select.select([self._states], [], [], 0)[0]:
                 self._states.read1()

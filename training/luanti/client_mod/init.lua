@@ -1,10 +1,12 @@
 -- The server hears of a move only later, so the client tells it the pose on each tick.
 local channel
--- The server drops what it is sent before the player has joined.
-minetest.after(0.5, function() channel = minetest.mod_channel_join("omnijarvis") end)
 
--- Chat would cover the picture.
-minetest.register_on_receiving_chat_message(function() return true end)
+minetest.register_on_receiving_chat_message(function(message)
+    -- The server drops what it is sent before the player has joined, so it says when to begin.
+    if message == "omnijarvis" then channel = minetest.mod_channel_join("omnijarvis") end
+    -- Chat would cover the picture.
+    return true
+end)
 
 minetest.register_globalstep(function()
     local player, camera = minetest.localplayer, minetest.camera

@@ -4,7 +4,7 @@ dofile(minetest.get_modpath("omnijarvis") .. "/landscape.lua")
 local EYE_HEIGHT, REACH, SIGHT = 1.47, 4, 20
 local world = minetest.get_worldpath()
 local states = assert(io.open(world .. "/states", "w"))
-local counters, ready = {}, false
+local counters = {}
 
 local function count(kind, name, amount)
     counters[kind .. " " .. name] = (counters[kind .. " " .. name] or 0) + amount
@@ -41,7 +41,7 @@ minetest.register_on_joinplayer(function(player)
     minetest.emerge_area(vector.new(-8, -15, -8), vector.new(8, 30, 8), function(_, _, remaining)
         if remaining == 0 then
             player:set_pos(starting_place())
-            ready = true
+            minetest.chat_send_player(player:get_player_name(), "omnijarvis")
         end
     end)
 end)
@@ -65,7 +65,6 @@ end
 
 minetest.mod_channel_join("omnijarvis")
 minetest.register_on_modchannel_message(function(_, sender, message)
-    if not ready then return end
     local pose, inventory = minetest.parse_json(message), {}
     for _, stack in ipairs(minetest.get_player_by_name(sender):get_inventory():get_list("main")) do
         if not stack:is_empty() then

@@ -33,29 +33,35 @@ def evaluate_tokenizer(job: Job, name: str | None) -> EvalTokenizerResult:
     tokenizers = [find_tokenizer(job.workspace, id_) for id_ in names]
     split, play, held_out = held_out_play(job, [stored.info for stored in tokenizers])
     started = time.monotonic()
-    known = selected_play(job)["train"] if split == "validation" else []
-    tasks = [_scored(job, stored, play, known) for stored in tokenizers]
+    tasks = [_scored(job, stored, play) for stored in tokenizers]
     rate = sum(task.ticks for task in tasks) / (time.monotonic() - started)
+    known = selected_play(job)["train"] if split == "validation" else []
+    for task, stored in zip(tasks, tokenizers, strict=True):
+        task.update(_meaning(job, stored, known, play)._asdict())
     result = EvalTokenizerResult.of(tasks[0], suite="tokenizer", tokenizer=tasks[0].name, tasks=tasks)
     result.scored_on, result.held_out, result.steps_per_second = split, held_out, round(rate, 1)
     return result
 
 
-def _scored(job: Job, tokenizer: StoredTokenizer, play: list[Selected], known: list[Selected]) -> TokenizerTask:
-    """Score it on `play`. What its codes mean is learnt from the `known` play."""
+def _scored(job: Job, tokenizer: StoredTokenizer, play: list[Selected]) -> TokenizerTask:
     info = tokenizer.info
     shape, length = info.architecture, play[0].entry.trunk_length
     if shape.trunk_length != length:
         raise UsageError(f"tokenizer {info.id} is for trunks of {shape.trunk_length} ticks, and these have {length}")
-    model, meaning = load_tokenizer(tokenizer), Meaning(None, None, None, None)
     trunks = in_workspace(job.workspace, play).load(shape)
     with deterministic():
-        figures = score(model, trunks, _FRAMES)
-        if known:
-            seen = in_workspace(job.workspace, known).load(shape)
-            meaning = meaning_of(describe(model, seen, _FRAMES), describe(model, trunks, _FRAMES))
+        figures = score(load_tokenizer(tokenizer), trunks, _FRAMES)
     row = task_row(info.id, figures.trunks, figures.helped)
     levels = None if shape.quantizer == "gaussian" else list(shape.levels)
-    return TokenizerTask.of(
-        info, shape, figures, meaning, **row, levels=levels, gain=gain_of(figures.loss, figures.loss_shuffled_codes)
-    )
+    gain = gain_of(figures.loss, figures.loss_shuffled_codes)
+    return TokenizerTask.of(info, shape, figures, **row, levels=levels, gain=gain)
+
+
+def _meaning(job: Job, tokenizer: StoredTokenizer, known: list[Selected], unseen: list[Selected]) -> Meaning:
+    """Learn what the codes mean from the `known` play, and test that on the `unseen`."""
+    if not known:
+        return Meaning(None, None, None, None)
+    model = load_tokenizer(tokenizer)
+    both = (in_workspace(job.workspace, play).load(model.shape) for play in (known, unseen))
+    with deterministic():
+        return meaning_of(*(describe(model, trunks, _FRAMES) for trunks in both))

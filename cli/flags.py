@@ -51,7 +51,7 @@ _EITHER_WAY = argparse.BooleanOptionalAction
 _SIZE = [
     _flag(
         "--preset NAME",
-        "The size: tiny, small, grid, base, paper, auto (a tokenizer) or smolvlm (a policy)",
+        "The model's size: tiny, small, grid, base or paper. A tokenizer can also be auto, and a policy smolvlm",
     ),
     _flag("--steps N", "Train for this many optimizer steps"),
     _flag("--release ID|PATH", "Learn from this release, and not from the latest or from the workspace's trunks"),
@@ -159,7 +159,7 @@ GROUPS: dict[str, list[_Flag]] = {
         _flag("--agent", "Record enough play to train an agent, and train it"),
         _flag("--for", "The suite that the agent is for (default: crafter)", dest="for_suite",
               choices=["crafter", "crafter-long", "luanti"]),
-        _flag("--episodes N", "Record this many episodes (default: 16, or for an agent thousands)"),
+        _flag("--episodes N", "Record this many episodes (default: 48, or for an agent 600 to 4,000)"),
     ],
     "prune": [
         _flag("--keep N", "Keep this many of the latest releases (default: 3)", default=3),

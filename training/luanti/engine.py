@@ -87,7 +87,8 @@ class Engine:
         # As it is open for writing too, opening it does not wait for the mod.
         self._states = own(os.fdopen(os.open(self._world / "states", os.O_RDWR), "rb"))
         screen = ["-displayfd", screen_end, "-screen", 0, f"{WIDTH}x{HEIGHT}x24", "-dpi", 40]
-        self._launch([program("Xvfb"), *screen, "-nolisten", "tcp", "-terminate"], [screen_end], {})
+        xvfb = self._launch([program("Xvfb"), *screen, "-nolisten", "tcp", "-terminate"], [screen_end], {})
+        self._resources.callback(xvfb.terminate)
         with os.fdopen(from_screen) as answer:
             display = answer.readline().strip()
         environment = {
@@ -96,16 +97,18 @@ class Engine:
             "LD_PRELOAD": build_lockstep(self._folder),
             "FRAMES": frames_end,
             "INPUTS": inputs_end,
-            # So small a picture is drawn fastest by one thread. The cache keeps compiled shaders between starts.
+            # Each core runs a game of its own, so one thread draws. The cache keeps compiled shaders between starts.
             "LP_NUM_THREADS": 0,
             "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache",
         }
         files = ["--config", self._folder / "minetest.conf", "--world", self._world, "--logfile", ""]
         command = [program("minetest"), *files, "--go", "--name", "player", "--port", _free_port()]
         self._game = self._launch(command, [frames_end, inputs_end], environment)
+        # While it waits for input, the game would not heed a request to end.
+        self._resources.callback(self._game.kill)
 
     def _launch(self, command: list[Any], pipes: list[int], environment: dict[str, Any]) -> subprocess.Popen[bytes]:
-        """Start a program, and hand the ends of some `pipes` over to it."""
+        """Start a program, and hand the ends of some `pipes` over to it. `close` waits for it to end."""
         process = subprocess.Popen(
             [str(word) for word in command],
             env={"PATH": os.environ.get("PATH", "")} | {name: str(value) for name, value in environment.items()},
@@ -115,7 +118,6 @@ class Engine:
             pass_fds=pipes,
         )
         self._resources.callback(process.wait)
-        self._resources.callback(process.kill if environment else process.terminate)
         for pipe in pipes:
             os.close(pipe)
         return process

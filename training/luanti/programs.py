@@ -1,6 +1,5 @@
 """Find the programs that Luanti needs, and build the library that steps it."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,7 +9,7 @@ from ...schemas.errors import UsageError
 WIDTH, HEIGHT = 256, 144
 _PACKAGES = {"minetest": "minetest", "Xvfb": "xvfb", "cc": "gcc"}
 _INSTALL = "sudo apt-get install minetest xvfb libgl1-mesa-dri libxtst6 gcc"
-# Later versions draw and read the mouse in other ways than `lockstep.c` expects.
+# `lockstep.c` relies on how this version draws, tells the time and reads the mouse. No other has been tried.
 _VERSION = "Minetest 5.6"
 
 
@@ -35,5 +34,5 @@ def build_lockstep(folder: Path) -> Path:
     flags = ["-shared", "-fPIC", f"-DWIDTH={WIDTH}", f"-DHEIGHT={HEIGHT}", "-ldl", "-l:libXtst.so.6"]
     built = subprocess.run([program("cc"), source, "-o", library, *flags], capture_output=True, text=True)
     if built.returncode:
-        raise UsageError(f"cannot build {os.fspath(source)}: run `{_INSTALL}`. The compiler says: {built.stderr}")
+        raise UsageError(f"cannot build {source}: run `{_INSTALL}`. The compiler says: {built.stderr}")
     return library

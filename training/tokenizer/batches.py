@@ -3,6 +3,7 @@
 import functools
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -96,6 +97,10 @@ class Trunks(NamedTuple):
     def batches(self, numbers: Sequence[int]) -> Iterator[Batch]:
         size = _FRAMES_A_BATCH // self.length
         return (self.batch(numbers[start : start + size]) for start in range(0, len(numbers), size))
+
+    def selection(self, frames: int) -> list[int]:
+        """Return a fixed random selection of trunks that holds up to so many `frames`."""
+        return Random(0).sample(range(self.total), min(self.total, frames // self.length))
 
     def passes(self, size: int, count: int, seed: int, number: int) -> list[Batch]:
         """Return the trunks of one batch of `size * count`, as `count` batches."""

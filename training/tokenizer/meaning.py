@@ -1,7 +1,6 @@
 """Tell whether like codes mean like behaviour: predict what happened in a held-out trunk from its code alone."""
 
 import warnings
-from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +40,7 @@ class Meaning(NamedTuple):
 @torch.no_grad()
 def describe(model: BehaviorTokenizer, trunks: Trunks, frames: int) -> Described:
     """Describe a fixed random selection of `trunks` that holds up to so many `frames`."""
-    numbers = Random(0).sample(range(trunks.total), min(trunks.total, frames // trunks.length, _MOST_TRUNKS))
+    numbers = trunks.selection(min(frames, _MOST_TRUNKS * trunks.length))
     parts = [
         (model.code_of(moved(batch, device_of(model))).cpu(), _action_mix(batch), batch.events > 0)
         for batch in trunks.batches(numbers)

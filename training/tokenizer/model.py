@@ -126,9 +126,8 @@ class BehaviorTokenizer(nn.Module):
             swapped = torch.rand(len(code), 1, device=code.device) < self.shape.swapped_codes
             code = torch.where(swapped, code.detach().roll(1, 0), code)
         # The penalty counts for each tick too, so that the loss is one mean however a batch is divided.
-        return (
-            self.losses(code, seen, batch, self.shape.stride) + penalty * batch.present.sum(1)
-        ).sum() / batch.present.sum()
+        losses = self.losses(code, seen, batch, self.shape.stride) + penalty * batch.present.sum(1)
+        return losses.sum() / batch.present.sum()
 
     def encode_images(self, frames: Tensor) -> Tensor:
         """Encode uint8 frames, given as (trunks, ticks, size, size, 3)."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +32,7 @@ class Score(NamedTuple):
 @torch.no_grad()
 def score(model: BehaviorTokenizer, trunks: Trunks, frames: int) -> Score:
     """Score a fixed random selection of `trunks` that holds up to so many `frames`."""
-    numbers = Random(0).sample(range(trunks.total), min(trunks.total, frames // trunks.length))
+    numbers = trunks.selection(frames)
     codes = _codes(model, trunks, numbers)
     # The order is random, so each trunk can take the code of the one before it.
     others, parts, done, ticks = codes.roll(1, 0), [], 0, 0

@@ -36,7 +36,7 @@ _SIZES = {
     "small": _Size(500, 250, 2_400, 30_000),
     "tiny": _Size(0, 0, 10_000, 10_000),
 }
-# More cores than this make a step no faster.
+# The estimate counts on no more cores than this.
 _MOST_CORES = 8
 
 
@@ -54,7 +54,6 @@ def this_machine(ranks: Ranks) -> Machine:
 def choose(wanted: TokenizerSettings, trunks: int, trunk_length: int, machine: Machine, ranks: Ranks) -> Choice:
     """Return the largest preset that has enough data and time, with as many of its steps as fit `wanted.minutes`."""
     frames_a_trunk = math.ceil(trunk_length / stride_of(trunk_length, framewise=wanted.framewise))
-    choices = []
     for name, size in _SIZES.items():
         preset, settings = PRESETS[name], replace(wanted, preset=name)
         schedule = schedule_for(preset.schedule, settings, preset.passes * trunks, ranks)
@@ -65,5 +64,5 @@ def choose(wanted: TokenizerSettings, trunks: int, trunk_length: int, machine: M
         in_time = int(60 * wanted.minutes / a_step)
         if trunks >= size.least_trunks and in_time >= size.least_steps:
             steps = wanted.steps or max(min(schedule.steps, in_time), 1)
-            choices.append(Choice(replace(settings, steps=steps), steps * a_step))
-    return choices[0]
+            return Choice(replace(settings, steps=steps), steps * a_step)
+    raise AssertionError("`tiny` needs no trunks and no time")
